@@ -12,7 +12,7 @@ LAYERS = [
     ("spaces",),
     ("attacks", "defenses", "tasks"),
     ("runs",),
-    ("evaluation", "training"),
+    ("evaluation", "training", "views"),
     ("ui",),
     ("cli", "__init__"),
 ]

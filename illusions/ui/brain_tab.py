@@ -7,9 +7,9 @@ import gradio as gr
 
 from illusions.errors import InputError
 from illusions.runs.brain_trial import METHODS, BrainTrial
-from illusions.ui import board
 from illusions.ui.picker import Values
-from illusions.ui.race_board import label_html, round_headings
+from illusions.views import board
+from illusions.views.race_board import label_html, round_headings
 
 WELCOME = "A faint change fools a model, but not the person looking. Can their brain correct it?"
 HINT = "Make a picture’s illusion first. No brain is read here: you say what you see, or bring data from a scanner."

@@ -20,14 +20,14 @@ from illusions.runs.pipeline import perform
 from illusions.runs.record import Run
 from illusions.runs.transfer_matrix import transfer_matrix
 from illusions.spaces.catalog import space_info
-from illusions.ui import board
 from illusions.ui.attack_controls import download_size
 from illusions.ui.brain_tab import HINT, BrainTab
 from illusions.ui.controls import Controls
-from illusions.ui.matrix_board import matrix_html
 from illusions.ui.picker import Values
-from illusions.ui.race_board import race_html
 from illusions.ui.worker import Worker
+from illusions.views import board
+from illusions.views.matrix_board import matrix_html
+from illusions.views.race_board import race_html
 
 WELCOME = "Press Run, choose an example, or bring a picture or a sound of your own."
 RACE_WELCOME = "Make an illusion first. Every defense is then tried on it, and on the clean input."

@@ -4,7 +4,7 @@ import torch
 
 from illusions.defenses.detector import Detection
 from illusions.defenses.smoothing import Certificate
-from illusions.ui.curve import svg, text
+from illusions.views.curve import svg, text
 
 WIDTH, LEFT, RIGHT = 420, 12, 408
 BINS = 50

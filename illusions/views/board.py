@@ -9,8 +9,8 @@ from illusions.media.quality import describe_fidelity
 from illusions.media.sound import Sound
 from illusions.runs.record import Column, Run
 from illusions.runs.verdict import describe_attack, knowledge, verdict
-from illusions.ui.curve import curve_svg
-from illusions.ui.pictures import amplified_noise, file_url, preview_url, spectrogram_url
+from illusions.views.curve import curve_svg
+from illusions.views.pictures import amplified_noise, file_url, preview_url, spectrogram_url
 
 COLUMNS = ("original", "illusion", "defended")
 ROWS = {"input": "Input", "labels": "Labels", "generated": "Generated", "retrieved": "Retrieved"}

@@ -8,8 +8,8 @@ from illusions.defenses.catalog import DETECTOR, defense_title, defenses_for
 from illusions.runs.arms_race import WIDE_BUDGET, ArmsRace, Trial
 from illusions.runs.record import Column, Run
 from illusions.runs.verdict import knowledge
-from illusions.ui.board import heading, label_kind, media_html
-from illusions.ui.gauges import certificate_svg, detector_svg
+from illusions.views.board import heading, label_kind, media_html
+from illusions.views.gauges import certificate_svg, detector_svg
 
 ROUNDS = {"clean": "original", "first": "illusion", "second": "attack"}  # And whose color each takes.
 
