@@ -1,12 +1,25 @@
-"""Where shipped files and caches live."""
+"""Where shipped files and caches live, and how a file is written."""
 
 import os
 from pathlib import Path
 from urllib.parse import quote
+from uuid import uuid4
 
 from platformdirs import user_cache_path, user_data_path
 
-ASSETS = Path(__file__).parent.parent / "assets"
+# A wheel has them inside the package, and a checkout beside it.
+ASSETS = next(path for folder in Path(__file__).parents[:2] if (path := folder / "assets").is_dir())
+
+
+def write_whole(path: Path, data: bytes) -> Path:
+    """No reader meets half a file, and a full disk does not cost the file that was there."""
+    unfinished = path.with_name(f".{uuid4().hex}")
+    try:
+        unfinished.write_bytes(data)
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)
+    return path
 
 
 def cache_folder(name: str) -> Path:

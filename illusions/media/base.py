@@ -7,11 +7,11 @@ from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import ClassVar, Self
-from uuid import uuid4
 
 from torch import Tensor
 
 from illusions.errors import InputError
+from illusions.paths import write_whole
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,10 +51,4 @@ class Media(ABC):
         path = Path(path)
         if path.suffix.lower() != self.suffix:
             raise InputError(f"Save a {self.noun} as {self.suffix}: other formats may not keep every value.")
-        unfinished = path.with_name(f".{uuid4().hex}")  # A full disk must not cost the file that was there.
-        try:
-            unfinished.write_bytes(self.file_bytes)
-            unfinished.replace(path)
-        finally:
-            unfinished.unlink(missing_ok=True)
-        return path
+        return write_whole(path, self.file_bytes)

@@ -1,6 +1,6 @@
 """LAION's CLAP through transformers, with a differentiable twin of its feature extractor."""
 
-from functools import cache, partial
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -23,7 +23,6 @@ CLAP = HubModel(
 def load(info: SpaceInfo, checkpoint: str | None = None) -> Space:
     weights = Weights(info.name, CLAP, checkpoint)
 
-    @cache
     def towers() -> dict[str, Tower]:
         with weights.loading() as folder:
             require_memory(2 * size_on_disk(folder))
@@ -41,7 +40,7 @@ def load(info: SpaceInfo, checkpoint: str | None = None) -> Space:
                 "text": Tower(tokenize, _Texts(model)),
             }
 
-    return Space(info, {"sound": lambda: towers()["sound"], "text": lambda: towers()["text"]}, weights.revision)
+    return Space(info, dict.fromkeys(info.modalities, towers), weights.revision)
 
 
 def _log_mel(samples: Tensor, rate: int, extractor: ClapFeatureExtractor) -> Tensor:

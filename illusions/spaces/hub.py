@@ -15,6 +15,8 @@ from illusions.errors import ModelError
 # Behind a mirror this is often set to decades, which overflows the HTTP client's wait. A day is as patient.
 constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 86_400)
 
+commits_used: dict[str, str] = {}  # By repository, for the record of a run.
+
 
 class Source(Protocol):
     def fetch(self) -> Path:
@@ -47,14 +49,17 @@ class HubFile:
 
     def fetch(self) -> Path:
         with downloading(self.repo):
-            if cached := self.cached():
-                return cached
-            path = Path(hf_hub_download(self.repo, self.name, revision=self.commit))
-            if self.sha256 and _sha256(path) != self.sha256:
-                path.resolve().unlink()  # The cache holds a link to the bytes, and neither may stay.
-                path.unlink(missing_ok=True)
-                raise ValueError("invalid hash")
-            return path
+            path = self.cached() or self._download()
+        commits_used[self.repo] = path.parents[self.name.count("/")].name
+        return path
+
+    def _download(self) -> Path:
+        path = Path(hf_hub_download(self.repo, self.name, revision=self.commit))
+        if self.sha256 and _sha256(path) != self.sha256:
+            path.resolve().unlink()  # The cache holds a link to the bytes, and neither may stay.
+            path.unlink(missing_ok=True)
+            raise ValueError("invalid hash")
+        return path
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Any image and text model that open_clip knows, named `ARCHITECTURE/TAG` or `hf-hub:OWNER/REPO`."""
 
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import open_clip
@@ -92,7 +92,6 @@ def load(info: SpaceInfo, checkpoint: str | None = None) -> Space:
     source = _Published(info.embedding.removeprefix(HUB_PREFIX)) if is_published else _Tagged(architecture, tag)
     weights = Weights(info.name, source, checkpoint)
 
-    @cache
     def towers() -> dict[str, Tower]:
         with weights.loading() as path:
             require_memory(2 * size_on_disk(path))
@@ -107,4 +106,4 @@ def load(info: SpaceInfo, checkpoint: str | None = None) -> Space:
                 "text": Tower(text_preparer(tokenizer, model.text), _Pooled(model.get_submodule("text"))),
             }
 
-    return Space(info, {"image": lambda: towers()["image"], "text": lambda: towers()["text"]}, weights.revision)
+    return Space(info, dict.fromkeys(info.modalities, towers), weights.revision)

@@ -1,6 +1,5 @@
 """Pocket and its siblings: frozen pretrained towers, bound to one text anchor by small fitted heads."""
 
-import hashlib
 from functools import cache, partial
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from transformers import AutoTokenizer, BertModel
 
 from illusions.errors import InputError
 from illusions.paths import ASSETS
+from illusions.spaces.fitted import from_eight_bits
 from illusions.spaces.hub import HubModel
 from illusions.spaces.info import SpaceInfo
 from illusions.spaces.picture_backbones import picture_backbone
@@ -24,6 +24,7 @@ MINILM = HubModel(
 )
 ANCHOR = ASSETS / "pocket" / "text.safetensors"
 TUNED_LAYERS = "tuned.safetensors"  # Beside a head, they replace some of the backbone's own.
+REVISION = "revision.txt"  # Names the fit. Training rewrites it.
 WIDTH = 384
 
 
@@ -34,15 +35,14 @@ def load(info: SpaceInfo) -> Space:
     def tower(modality: str) -> Tower:
         return with_head(backbone(info, modality), Head.load(heads[modality]))
 
-    fitted = b"".join(path.read_bytes() for path in (ANCHOR, *heads.values(), *folder.glob(TUNED_LAYERS)))
     towers = {modality: partial(tower, modality) for modality in heads}
-    return Space(info, {"text": _anchor, **towers}, revision=hashlib.sha256(fitted).hexdigest()[:16])
+    return Space(info, {"text": _anchor, **towers}, revision=(folder / REVISION).read_text().strip())
 
 
 def backbone(info: SpaceInfo, modality: str) -> Tower:
     tower = (sound_backbone if modality == "sound" else picture_backbone)(info.backbone(modality))
     for path in (ASSETS / info.name).glob(TUNED_LAYERS):
-        tower.network.load_state_dict(tower.network.state_dict() | load_file(path))
+        tower.network.load_state_dict(tower.network.state_dict() | from_eight_bits(load_file(path)))
     return tower
 
 
@@ -74,7 +74,7 @@ class Head(nn.Module):
 
     @classmethod
     def load(cls, path: Path) -> "Head":
-        weights = load_file(path)
+        weights = from_eight_bits(load_file(path))
         head = cls(len(weights["center"]), len(weights.get("mlp.0.bias", ())))
         head.load_state_dict(weights)
         return head

@@ -1,11 +1,13 @@
 """An encoder is a differentiable function from media, in its own units, to a unit vector."""
 
 import copy
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from threading import Lock
-from typing import Any
+from typing import Any, ClassVar
+from weakref import WeakSet
 
 import torch
 from torch import Tensor, nn
@@ -52,6 +54,11 @@ class Tower:
         }
         return copy.deepcopy(self.network, memo=converted).to(dtype)
 
+    @property
+    def weight_bytes(self) -> int:
+        networks = {self.network, vars(self).get("_fast_network", self.network)}
+        return sum(weight.nbytes for network in networks for weight in network.parameters())
+
     def run(self, prepared: Tensor, *, fast: bool = False) -> Tensor:
         """The network's float32 output, not yet of unit length."""
         prepared = prepared.to(self.device)
@@ -80,17 +87,25 @@ class Tower:
         return replay
 
 
+Loader = Callable[[], Tower | dict[str, Tower]]
+"""Gives one modality's tower, or by modality all those that come out of the same file."""
+
+
 class Space:
     """Towers that share one embedding. Each is loaded when it is first needed."""
 
-    def __init__(self, info: SpaceInfo, towers: Mapping[str, Callable[[], Tower]], revision: str | None = None) -> None:
-        """`revision` must change whenever the weights do. Without one, nothing is cached on disk."""
+    alive: ClassVar["WeakSet[Space]"] = WeakSet()
+
+    def __init__(self, info: SpaceInfo, towers: Mapping[str, Loader], revision: str | None = None) -> None:
+        """`revision` must change whenever the model does. Without one, nothing is cached on disk."""
         self.info = info
         self.revision = revision
         self.device = best_device()
         self._loaders = towers
         self._towers: dict[str, Tower] = {}
         self._loading = Lock()
+        self.last_used = 0.0
+        self.alive.add(self)
 
     def require(self, modality: str) -> None:
         if modality not in self.info.modalities:
@@ -100,8 +115,19 @@ class Space:
         self.require(modality)
         with self._loading:
             if modality not in self._towers:
-                self._towers[modality] = self._loaders[modality]()
+                loaded = self._loaders[modality]()
+                self._towers |= {modality: loaded} if isinstance(loaded, Tower) else loaded
+            self.last_used = time.monotonic()
             return self._towers[modality]
+
+    @property
+    def loaded_bytes(self) -> int:
+        return sum(tower.weight_bytes for tower in self._towers.values())
+
+    def unload(self) -> None:
+        """The towers come back when they are next needed."""
+        with self._loading:
+            self._towers = {}
 
     def encoder(self, like: Media, *, fast: bool = False, replay: bool = False) -> Encoder:
         """The encoder for media of this kind and rate.

@@ -2,19 +2,21 @@
 
 import hashlib
 import json
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from uuid import uuid4
 
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor
 
 from illusions.errors import InputError
 from illusions.media.base import Media
-from illusions.paths import cache_folder
+from illusions.paths import cache_folder, write_whole
 from illusions.spaces.space import Space
+
+OWN_VECTORS = "own-vectors"
 
 
 @dataclass(frozen=True)
@@ -49,19 +51,26 @@ def cosines_to(vectors: Tensor, vector: Tensor) -> Tensor:
 
 
 @lru_cache(maxsize=16)
-def text_vectors(space: Space, texts: tuple[str, ...]) -> Tensor:
-    return cached_vectors(space, texts)
+def text_vectors(space: Space, texts: tuple[str, ...], own: bool = False) -> Tensor:
+    return cached_vectors(space, texts, own)
 
 
-def cached_vectors(space: Space, items: Sequence[Media | str]) -> Tensor:
-    """`space.embed(items)`, kept on disk under a hash of their content and of the model's revision."""
+def cached_vectors(space: Space, items: Sequence[Media | str], own: bool = False) -> Tensor:
+    """`space.embed(items)`, kept on disk under a hash of their content and of the model's revision.
+
+    Those of a user's `own` items are kept apart, so that a server can let them expire.
+    """
     if space.revision is None:
         return space.embed(items)
     contents = [item if isinstance(item, str) else item.fingerprint for item in items]
     key = hashlib.sha256(json.dumps([space.info.name, space.revision, contents]).encode()).hexdigest()
-    path = cache_folder("vectors") / f"{key}.safetensors"
+    path = cache_folder(OWN_VECTORS if own else "vectors") / f"{key}.safetensors"
     if not path.exists():
-        unfinished = path.with_name(uuid4().hex)  # Renamed into place, so that no reader meets half a file.
-        save_file({"vectors": space.embed(items)}, unfinished)
-        unfinished.replace(path)
+        write_whole(path, save({"vectors": space.embed(items)}))
     return load_file(path)["vectors"]
+
+
+def expire_own_vectors(seconds: float) -> None:
+    for path in cache_folder(OWN_VECTORS).glob("*.safetensors"):
+        if path.stat().st_mtime < time.time() - seconds:
+            path.unlink()

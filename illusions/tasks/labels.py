@@ -28,10 +28,11 @@ def built_in_names(modality: str) -> tuple[str, ...]:
 
 def label_bank(space: Space, modality: str, names: Sequence[str] = ()) -> Bank:
     """The given labels, or else the built-in ones for that kind of input."""
-    names = clean_list(tuple(names), "label") if names else tuple(dict.fromkeys(built_in_names(modality)))
+    own = bool(names)
+    names = clean_list(tuple(names), "label") if own else tuple(dict.fromkeys(built_in_names(modality)))
     phrasing = "{}" if modality == "sound" else space.info.picture_label
     phrases = tuple(name if _LEAD_IN.sub("", name) != name else phrasing.format(name) for name in names)
-    return Bank(names, text_vectors(space, phrases))
+    return Bank(names, text_vectors(space, phrases, own))
 
 
 def with_label(bank: Bank, name: str, vector: Tensor) -> Bank:

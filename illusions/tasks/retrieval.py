@@ -15,14 +15,14 @@ from illusions.tasks.labels import shipped_list
 
 def caption_bank(space: Space, captions: Sequence[str] = ()) -> Bank:
     names = clean_list(tuple(captions), "caption") if captions else shipped_list("captions")
-    return Bank(names, text_vectors(space, names))
+    return Bank(names, text_vectors(space, names, own=bool(captions)))
 
 
 def file_bank(space: Space, files: Mapping[str, Media]) -> Bank:
     """Each file is cached alone, so adding one to a collection costs one embedding."""
     if not files:
         raise InputError("There are no files to search.")
-    return Bank(tuple(files), torch.cat([cached_vectors(space, [media]) for media in files.values()]))
+    return Bank(tuple(files), torch.cat([cached_vectors(space, [media], own=True) for media in files.values()]))
 
 
 def retrieve(

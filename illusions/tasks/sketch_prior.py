@@ -1,14 +1,13 @@
 """The first half of Sketch: from a vector to a plan of what to draw. A prior holds summaries, never pixels."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from illusions.spaces.fitted import load_fitted, save_fitted
+from illusions.spaces.fitted import from_eight_bits, load_fitted, save_fitted, to_eight_bits
 from illusions.tasks.bank import cosines_to
 
 GRID = 10
@@ -49,18 +48,11 @@ class Prior:
         return Plan(weights @ normalize(self.gists), patches, colors, int(self.categories[nearest]))
 
     def save(self, path: Path) -> None:
-        """Eight bits a number, with a scale for each row."""
         tensors = {"categories": self.categories}
-        for name in _QUANTIZED:
-            scale = getattr(self, name).abs().amax(dim=-1, keepdim=True).clamp(min=1e-8) / 127
-            tensors |= {name: (getattr(self, name) / scale).round().to(torch.int8), f"{name}.scale": scale}
+        for name in vars(self).keys() - tensors.keys():
+            tensors |= to_eight_bits(name, getattr(self, name))
         save_fitted(path, tensors)
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        tensors, _ = load_fitted(path)
-        tables = {name: tensors[name] * tensors[f"{name}.scale"] for name in _QUANTIZED}
-        return cls(**tables, categories=tensors["categories"])
-
-
-_QUANTIZED = [field.name for field in fields(Prior) if field.name != "categories"]
+        return cls(**from_eight_bits(load_fitted(path)[0]))

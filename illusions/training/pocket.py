@@ -1,5 +1,6 @@
 """Fits every file that Pocket, or one of its siblings, has in assets/."""
 
+import hashlib
 import random
 from collections.abc import Mapping
 from pathlib import Path
@@ -19,6 +20,7 @@ from illusions.paths import ASSETS, shipped
 from illusions.runs.brain_vectors import BrainVectors
 from illusions.spaces import pocket
 from illusions.spaces.catalog import POCKET, POCKET_HARDENED, POCKET_RESNET_18
+from illusions.spaces.fitted import to_eight_bits
 from illusions.spaces.sound_backbones import SOUND_RATE
 from illusions.tasks.labels import IMAGENET_NAMES
 from illusions.training.brain import fit_brain
@@ -53,6 +55,9 @@ def fit_heads(sets: PocketData) -> None:
         _save(sets.fit_picture_head(torch.arange(len(IMAGENET_NAMES))).state_dict(), folder / "image.safetensors")
     if "sound" in sets.info.modalities:
         _save(sets.fit_sound_head(sets.clips).state_dict(), folder / "sound.safetensors")
+    files = (pocket.ANCHOR, folder / "image.safetensors", folder / "sound.safetensors", folder / pocket.TUNED_LAYERS)
+    weights = b"".join(path.read_bytes() for path in files if path.exists())
+    (folder / pocket.REVISION).write_text(hashlib.sha256(weights).hexdigest()[:16] + "\n")
 
 
 def calibrate(sets: PocketData) -> None:
@@ -91,4 +96,8 @@ def _photo_if_any(sets: PocketData, drawing: Photo) -> Photo:
 
 def _save(tensors: Mapping[str, Tensor], path: Path) -> None:
     path.parent.mkdir(exist_ok=True)
-    save_file({name: tensor.detach().cpu().half().contiguous() for name, tensor in tensors.items()}, path)
+    packed: dict[str, Tensor] = {}
+    for name, weights in tensors.items():
+        tensor = weights.detach().cpu().float().contiguous()
+        packed |= to_eight_bits(name, tensor, tuple(range(1, tensor.ndim))) if tensor.ndim > 1 else {name: tensor}
+    save_file(packed, path)
