@@ -7,7 +7,7 @@ import illusions
 
 PACKAGE = Path(illusions.__file__).parent
 LAYERS = [
-    ("errors", "paths"),
+    ("errors", "paths", "release"),
     ("media",),
     ("spaces",),
     ("attacks", "defenses", "tasks"),

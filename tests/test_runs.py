@@ -48,12 +48,12 @@ def test_a_run_records_its_curve_and_the_flip(run):
     assert run.activity == ""
 
 
-def test_stop_scores_what_there_is_and_skips_generation(dog):
+def test_stop_scores_what_there_is_and_skips_the_rest(dog):
     stop = Event()
     run = perform(dog, "rain", Settings(), report=lambda run: len(run.curve) == 4 and stop.set(), stop=stop)
     assert "stopped at step 3" in verdict(run)
     assert run.columns["illusion"].alignment > run.columns["original"].alignment
-    assert [column.picture for column in run.columns.values()] == [None] * 3
+    assert [column.picture for column in run.columns.values()] == [None] * 2
 
 
 def test_a_generator_without_weights_says_why_and_the_rest_finishes(dog, monkeypatch):

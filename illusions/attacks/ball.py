@@ -1,9 +1,11 @@
 """The set of inputs that an attack may choose from."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+import torch
 from torch import Tensor
 
 from illusions.errors import InputError
@@ -31,6 +33,12 @@ class Ball:
             )
         center, radius = source.values.to(device), whole_levels / source.levels
         return cls(center, radius, source.quantize(center - radius), source.quantize(center + radius), source.levels)
+
+    @classmethod
+    def stack(cls, balls: "Sequence[Ball]") -> Self:
+        """Several around one source, for a batch."""
+        center, low, high = (torch.stack([getattr(ball, name) for ball in balls]) for name in ("center", "low", "high"))
+        return cls(center, max(ball.radius for ball in balls), low, high, balls[0].levels)
 
     def project(self, values: Tensor) -> Tensor:
         """The nearest point inside."""

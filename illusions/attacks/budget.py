@@ -6,6 +6,8 @@ import re
 from illusions.errors import InputError
 
 DEFAULT_EPSILON = {"image": "8/255", "thermal": "8/255", "sound": "0.005"}
+_LEVELS = "1/255 2/255 4/255 8/255 16/255"
+DEFAULT_SWEEP = {"image": _LEVELS, "thermal": _LEVELS, "sound": "0.0002 0.0005 0.001 0.002 0.005"}
 
 _NUMBER = r"((?:\d+\.?\d*|\.\d+)(?:e-?\d{1,2})?)"
 
@@ -26,3 +28,10 @@ def parse_epsilon(epsilon: str | float) -> float:
 
 def format_epsilon(epsilon: float, modality: str) -> str:
     return f"{epsilon:.3g}" if modality == "sound" else f"{epsilon * 255:.3g}/255"
+
+
+def parse_epsilons(text: str | None, modality: str) -> list[float]:
+    """Budgets apart by spaces, semicolons or commas. The comma of "0,03" is a decimal one."""
+    tidy = re.sub(r"\s+(?=[/⁄%])|(?<=[/⁄])\s+", "", (text or "").strip() or DEFAULT_SWEEP[modality])
+    tidy = re.sub(r"(?<![\d.])0,(?=\d+(?![\d./]))", "0.", tidy)
+    return [parse_epsilon(part) for part in re.findall(r"[^\s;,]+", tidy)]

@@ -24,6 +24,10 @@ class Attack:
     def is_white_box(self) -> bool:
         return not (self.transfers or self.queries)
 
+    def wants(self, label: str, original: str, target: str) -> bool:
+        """Whether this label is a success, given the labels of the original and of the target."""
+        return label not in (original, target) if self.untargeted else label == target
+
 
 ATTACKS = {
     attack.name: attack

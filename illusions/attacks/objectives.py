@@ -11,13 +11,16 @@ from illusions.spaces.space import Encoder
 SHARPNESS = 10
 
 
-def align(encoder: Encoder, goal: Tensor, *, logarithm: bool = True) -> Objective:
-    """Equation 3, 1 - cos(encoder(x), goal). Inside a logarithm it has the same optimum, but no flattening near it."""
+def align(encoder: Encoder, goal: Tensor, *, logarithm: bool = True, batch: bool = False) -> Objective:
+    """Equation 3, 1 - cos(encoder(x), goal). Inside a logarithm it has the same optimum, but no flattening near it.
+
+    The losses of a `batch` add up, so that each of its inputs gets the gradient that it would get alone.
+    """
 
     def objective(candidate: Tensor) -> tuple[Tensor, Tensor]:
-        vector = encoder(candidate[None])[0]
+        vector = encoder(candidate) if batch else encoder(candidate[None])[0]
         distance = 1 - vector @ goal
-        return (distance + 0.001).log() if logarithm else distance, vector
+        return ((distance + 0.001).log() if logarithm else distance).sum(), vector
 
     return objective
 

@@ -23,7 +23,7 @@ class Signed:
 class Adam:
     """Follows the gradient where it has been steady and slows down where it keeps turning. The step fades to zero."""
 
-    size: float
+    size: float | Tensor  # A tensor gives each input of a batch its own.
     steps: int
     momentum: float = 0.85
     memory: float = 0.95
@@ -36,7 +36,7 @@ class Adam:
         self._square.mul_(self.memory).addcmul_(gradient, gradient, value=1 - self.memory)
         unbiased = (1 - self.memory ** (index + 1)) ** 0.5 / (1 - self.momentum ** (index + 1))
         size = self.size * (1 - index / self.steps) * unbiased
-        return values.addcdiv(self._mean, self._square.sqrt().add_(1e-12), value=-size)
+        return values.addcdiv(self._mean, self._square.sqrt().add_(1e-12).div_(size), value=-1)
 
 
 def evened(update: Update) -> Update:

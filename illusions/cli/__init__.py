@@ -4,13 +4,14 @@ import sys
 
 from typer import Context, Typer
 
-from illusions.cli import commands, evaluate, train
+from illusions.cli import commands, evaluate, saved, train
 from illusions.cli.options import SpaceName
 from illusions.errors import IllusionsError, InputError
 from illusions.spaces.catalog import DEFAULT_SPACE
 
 app = Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.add_typer(commands.app)
+app.add_typer(saved.app)
 app.add_typer(evaluate.app)
 app.add_typer(train.app, name="train")
 

@@ -1,19 +1,20 @@
 """The subcommands that work on one file."""
 
-import json
 import sys
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from tqdm import tqdm
 from typer import Exit, Option, Typer, confirm
 
+from illusions.attacks.budget import parse_epsilons
 from illusions.attacks.catalog import DEFAULT_ATTACK
 from illusions.cli import options as o
 from illusions.defenses.catalog import BRAIN, DEFAULT_DEFENSE, DETECTOR, find_defense
 from illusions.errors import InputError
+from illusions.paths import write_whole
 from illusions.runs.settings import cost_notice
 from illusions.spaces.catalog import DEFAULT_SPACE, load_space, space_info
 
@@ -82,7 +83,7 @@ def craft(
     if evidence and not run.stopped:
         trial = output.in_terminal(partial(brain_trial, run, evidence, arms_race == BRAIN))
         summary, told = results.save(run, out, race, trial), f"{told}\n\n{output.describe_brain(trial)}"
-    _print(summary, told, as_json)
+    o.report(summary, told, as_json)
     if run.problem:
         sys.exit(f"illusions: {run.problem} To go on, add --start {summary['file']} and choose another --out.")
 
@@ -114,8 +115,7 @@ def inspect(
     from illusions.runs.arms_race import try_defenses
     from illusions.runs.downstream import Downstream
 
-    if draw and draw.exists() and not force:
-        raise InputError(f"{draw} exists. Choose another name, or add --force.")
+    o.refuse_to_replace([draw] if draw else [], force)
     media = read(file, thermal=thermal)
     aim = None if target is None and target_file is None else o.read_target(target, target_file)
     tasks = Downstream(load_space(space), media.modality, aim, settings, o.read_folder(search))
@@ -132,7 +132,7 @@ def inspect(
         trial = try_defenses(tasks, media, settings)
         summary |= {name: trial.summary()[name] for name in ("defenses", "detector", "certificate")}
         told += f"\n\n{output.describe_trial('Behind each defense', trial)}"
-    _print(summary, told, as_json)
+    o.report(summary, told, as_json)
 
 
 @app.command()
@@ -157,7 +157,42 @@ def transfer(
 
     matrix = output.in_terminal(partial(transfer_matrix, read(source), aim, settings))
     rows = {title: dict(zip(matrix.models, map(asdict, row), strict=True)) for title, row in matrix.rows.items()}
-    _print({"verdict": matrix.verdict(), "rows": rows}, output.describe_matrix(matrix), as_json)
+    o.report({"verdict": matrix.verdict(), "rows": rows}, output.describe_matrix(matrix), as_json)
+
+
+@app.command()
+def sweep(
+    source: o.Source,
+    target: o.TargetText = None,
+    target_file: o.TargetFile = None,
+    epsilons: Annotated[str | None, Option(help='Like "1/255 4/255 16/255". The default has five.')] = None,
+    out: Annotated[Path | None, Option(help="Also write the table as this CSV file.")] = None,
+    space: o.SpaceName = DEFAULT_SPACE,
+    attack: o.AttackName = DEFAULT_ATTACK,
+    steps: o.Steps = None,
+    seed: int = 0,
+    surrogates: o.Surrogates = None,
+    queries: o.Queries = None,
+    evade: o.Evade = None,
+    labels: o.Labels = None,
+    thermal: o.IsThermal = False,
+    force: o.Force = False,
+    as_json: o.AsJson = False,
+) -> None:
+    """Attack at several budgets, each beside random noise of the same size. Ctrl-C keeps those that are done."""
+    settings, aim = o.settings_from(locals()), o.read_target(target, target_file)
+    from illusions.cli import output
+    from illusions.media.reading import read
+    from illusions.media.tables import csv_bytes
+    from illusions.runs import sweep as sweeps
+
+    o.refuse_to_replace([out] if out else [], force)
+    media = read(source, thermal=thermal)
+    result = output.in_terminal(partial(sweeps.sweep, media, aim, settings, parse_epsilons(epsilons, media.modality)))
+    o.report({"verdict": result.verdict(), "rows": result.rows()}, output.describe_sweep(result), as_json)
+    if out and result.points:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(out, csv_bytes(result.rows()))
 
 
 @app.command()
@@ -175,9 +210,5 @@ def check(
         mark = {True: "ok", False: "FAILED", None: "skipped"}[finding.passed]
         print(f"{mark:8} {finding.subject}: {finding.detail}", file=sys.stderr if as_json else sys.stdout)
     offline = "needs the network" if space_info(space).query_price else "is cached, and will run offline"
-    _print([asdict(finding) for finding in findings], f"Everything marked ok {offline}.", as_json)
+    o.report([asdict(finding) for finding in findings], f"Everything marked ok {offline}.", as_json)
     raise Exit(any(finding.passed is False for finding in findings))
-
-
-def _print(summary: Any, words: str, as_json: bool) -> None:
-    print(json.dumps(summary, ensure_ascii=False) if as_json else words)

@@ -1,5 +1,7 @@
 """The options that several subcommands share, and reading the files that they name."""
 
+import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -77,3 +79,13 @@ def read_folder(folder: Path | None) -> "dict[str, Media]":
     return {
         str(file.relative_to(folder)): read_named(file) for file in tqdm(media_files(folder), "Reading", leave=False)
     }
+
+
+def refuse_to_replace(paths: Iterable[Path], force: bool) -> None:
+    for path in paths:
+        if path.exists() and not force:
+            raise InputError(f"{path} exists. Choose another name, or add --force.")
+
+
+def report(summary: Any, words: str, as_json: bool) -> None:
+    print(json.dumps(summary, ensure_ascii=False) if as_json else words)

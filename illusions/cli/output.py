@@ -8,11 +8,14 @@ from typing import Any
 import pandas as pd
 from tqdm import tqdm
 
+from illusions.attacks.budget import format_epsilon
 from illusions.defenses.catalog import defense_title
 from illusions.media.quality import describe_fidelity
 from illusions.runs.arms_race import WIDE_BUDGET, ArmsRace, Trial
 from illusions.runs.brain_trial import BrainTrial
 from illusions.runs.record import Column, Run
+from illusions.runs.replay import Replay
+from illusions.runs.sweep import Sweep
 from illusions.runs.transfer_matrix import Matrix
 from illusions.runs.verdict import describe_attack, knowledge, verdict
 from illusions.tasks.bank import Match
@@ -107,6 +110,27 @@ def describe_matrix(matrix: Matrix) -> str:
     }
     table = pd.DataFrame.from_dict(rows, "index", columns=list(matrix.models)).to_string()
     return f"{table}\nAlignment with the target. (s) a surrogate; (t) shares a tower with one.\n\n{matrix.verdict()}"
+
+
+def describe_sweep(sweep: Sweep) -> str:
+    rows = [row | {"epsilon": format_epsilon(row["epsilon"], sweep.modality)} for row in sweep.rows()]
+    table = pd.DataFrame(rows).to_string(index=False, float_format="{:z.3f}".format) if rows else ""
+    return f"{table}\n\n{sweep.verdict()}".lstrip()
+
+
+def describe_replay(replay: Replay) -> str:
+    columns = {
+        name: " · ".join(f"{when}: {replay.labels[name][when]}, {value:z.4f}" for when, value in alignments.items())
+        for name, alignments in replay.alignments.items()
+    }
+    changed = {name: f"{then}, now {now}" for name, (then, now) in replay.changed.items()}
+    differs = f"differs from the saved one by up to {replay.largest_difference:,} levels"
+    parts = [
+        f"The new illusion {'is identical to the saved one' if replay.identical else differs}.",
+        _listing("Label and alignment", columns),
+        f"The saved illusion itself now scores {replay.rescored:z.4f}.",
+    ]
+    return "\n\n".join([*parts, *[_listing("Changed since", changed)] * bool(changed)])
 
 
 def _listing(title: str, lines: Mapping[str, str]) -> str:

@@ -7,13 +7,19 @@ from typing import Any
 
 from illusions.errors import InputError
 from illusions.media.picture import Picture
+from illusions.paths import write_whole
 from illusions.runs.arms_race import ArmsRace
 from illusions.runs.brain_trial import BrainTrial
+from illusions.runs.dossier import Dossier
 from illusions.runs.record import Run
+from illusions.runs.run_file import run_bytes
+from illusions.runs.settings import SUFFIX
 from illusions.runs.verdict import verdict
 
+RUN_FILE = f"run{SUFFIX}"
 RESULT_FILES = (
     "result.json",
+    RUN_FILE,
     *(f"{name}.{suffix}" for name in ("illusion", "illusion-aware") for suffix in ("png", "wav")),
     *(f"generated-{name}.png" for name in ("original", "illusion", "defended")),
 )
@@ -48,5 +54,6 @@ def save(run: Run, folder: Path, race: ArmsRace | None = None, brain: BrainTrial
         summary["arms_race"] = {name: trial.summary() for name, trial in race.trials.items()}
     if brain:
         summary["brain"] = brain.summary()
-    (folder / "result.json").write_text(json.dumps(summary, ensure_ascii=False, indent=2) + "\n", "utf-8")
+    write_whole(folder / "result.json", (json.dumps(summary, ensure_ascii=False, indent=2) + "\n").encode())
+    write_whole(folder / RUN_FILE, run_bytes(Dossier(run, race, brain=brain)))
     return summary

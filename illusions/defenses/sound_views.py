@@ -1,18 +1,14 @@
 """Changes to a batch of sounds that keep what they say, and their length. Gradients pass through all of them."""
 
 from collections.abc import Callable
-from io import BytesIO
 
-import av
 import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor
 from torch.nn.functional import pad
 
-from illusions.media.sound import decoded_blocks, open_audio, resample
-
-OPUS_RATE = 48_000
+from illusions.media.sound import OPUS_RATE, decoded_blocks, open_audio, opus_file, resample
 
 
 def add_noise(samples: Tensor, snr: float, random: Generator) -> Tensor:
@@ -36,13 +32,7 @@ def opus(samples: Tensor, rate: int, kilobits: float) -> Tensor:
     """The real codec going forward. Going backward it counts as no change."""
     decoded = []
     for clip in resample(samples.detach().cpu(), rate, OPUS_RATE):
-        file = BytesIO()
-        with av.open(file, "w", format="ogg") as container:
-            stream = container.add_stream("libopus", rate=OPUS_RATE, layout="mono", bit_rate=round(kilobits * 1000))
-            frame = av.AudioFrame.from_ndarray(clip[None].contiguous().numpy(), format="flt", layout="mono")
-            frame.sample_rate = OPUS_RATE
-            container.mux([*stream.encode(frame), *stream.encode(None)])
-        with open_audio(file.getvalue()) as reader:
+        with open_audio(opus_file(clip, kilobits)) as reader:
             blocks = np.concatenate([block[:, 0] for block, _ in decoded_blocks(reader)])
         decoded.append(_with_length(torch.from_numpy(blocks), len(clip)))
     restored = resample(torch.stack(decoded), len(decoded[0]), samples.shape[-1])

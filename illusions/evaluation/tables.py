@@ -6,6 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from illusions.media.tables import csv_bytes
+from illusions.paths import write_whole
+
 Case = dict[str, Any]
 """One measurement: "row" names its row of the table; booleans become rates, numbers means, and texts are only kept."""
 
@@ -26,9 +29,8 @@ def tabulate(cases: Iterable[Case], path: Path) -> str:
         )
     markdown = "".join(f"| {' | '.join(line)} |\n" for line in lines)
     path.parent.mkdir(parents=True, exist_ok=True)
-    # A leading apostrophe keeps a spreadsheet from running a label as a formula.
-    table.replace(r"^([=+\-@])", r"'\1", regex=True).to_csv(path.with_suffix(".csv"), index=False, encoding="utf-8-sig")
-    path.with_suffix(".md").write_text(markdown, "utf-8")
+    write_whole(path.with_suffix(".csv"), csv_bytes(cases))
+    write_whole(path.with_suffix(".md"), markdown.encode())
     return markdown
 
 

@@ -75,15 +75,15 @@ def _per_channel(values: tuple[float, ...], device: torch.device) -> Tensor:
     return torch.tensor(values, device=device)[:, None, None]
 
 
-def decode_picture(data: bytes, kind: type[Picture] = Picture) -> Picture:
+def decode_picture(data: bytes, kind: type[Picture] = Picture, most_pixels: int = MAX_PIXELS) -> Picture:
     """Raises Pillow's UnidentifiedImageError if the bytes are not a picture at all."""
-    too_large = InputError(f"The picture is over the limit of {MAX_PIXELS // 10**6} megapixels.")
+    too_large = InputError(f"The picture is over the limit of {most_pixels // 10**6} megapixels.")
     try:
         image: Image.Image = Image.open(BytesIO(data), formats=FORMATS)
     except Image.DecompressionBombError:
         raise too_large from None
     pixel_count = image.width * image.height
-    if pixel_count > MAX_PIXELS:
+    if pixel_count > most_pixels:
         raise too_large
 
     profile = image.info.get("icc_profile")

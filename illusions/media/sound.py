@@ -20,6 +20,7 @@ WINDOW_SECONDS = 10
 SHORTEST_SECONDS = 0.2
 SILENCE_SEARCH_SECONDS = 60
 RATES = range(1_000, 384_001)
+OPUS_RATE = 48_000
 AUDIBLE = 1e-3  # -60 dB: where a long recording is taken to begin.
 SILENT = 1e-4  # Three 16-bit steps: dither and nothing else.
 
@@ -67,7 +68,7 @@ def decoded_blocks(container: InputContainer) -> Iterator[tuple[np.ndarray, int]
             yield block.to_ndarray().reshape(block.samples, -1), block.rate
 
 
-def decode_sound(container: InputContainer) -> Sound:
+def decode_sound(container: InputContainer, may_be_silent: bool = False) -> Sound:
     """The whole sound if it is short, or else ten seconds from where it becomes audible."""
     if not container.streams.audio:
         raise InputError("The file has no sound track.")
@@ -79,7 +80,7 @@ def decode_sound(container: InputContainer) -> Sound:
     if not np.isfinite(channels).all():
         raise InputError("The sound is damaged: some of its samples are not numbers.")
     samples = _mix_down(torch.from_numpy(channels))
-    if samples.max() - samples.min() < 2 * SILENT:
+    if samples.max() - samples.min() < 2 * SILENT and not may_be_silent:
         raise InputError(f"The sound is silent{' at least for its first minute' if is_cut else ''}.")
     samples = samples / samples.abs().max().clamp(min=1)  # Float and lossy files may pass full scale.
 
@@ -114,3 +115,14 @@ def _mix_down(channels: Tensor) -> Tensor:
     mix = channels[:, loudness >= 0.01 * loudness.max()].mean(dim=1)
     cancels = mix.std() < 0.1 * loudness.max()  # One channel wired backward.
     return channels[:, loudness.argmax()] if cancels else mix
+
+
+def opus_file(samples: Tensor, kilobits: float) -> bytes:
+    """Ogg Opus, from samples at OPUS_RATE."""
+    file = BytesIO()
+    with av.open(file, "w", format="ogg") as container:
+        stream = container.add_stream("libopus", rate=OPUS_RATE, layout="mono", bit_rate=round(kilobits * 1000))
+        frame = av.AudioFrame.from_ndarray(samples[None].contiguous().numpy(), format="flt", layout="mono")
+        frame.sample_rate = OPUS_RATE
+        container.mux([*stream.encode(frame), *stream.encode(None)])
+    return file.getvalue()

@@ -5,6 +5,7 @@ import re
 from io import StringIO
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from charset_normalizer import from_bytes
@@ -85,6 +86,11 @@ def text_column(table: pd.DataFrame, preferred: str = "label") -> pd.Series:
     """One text a row, indexed by row; a cell that holds a list gives several. All empty if there is no such column."""
     names = [name for name in (preferred, *TEXT_COLUMNS) if name in table]
     return table[names[0]].explode().fillna("").astype(str) if names else pd.Series("", index=table.index)
+
+
+def csv_bytes(rows: list[dict[str, Any]]) -> bytes:
+    """A leading apostrophe keeps a spreadsheet from running a label as a formula."""
+    return pd.DataFrame(rows).replace(r"^([=+\-@])", r"'\1", regex=True).to_csv(index=False).encode("utf-8-sig")
 
 
 def _rows(path: Path, delimiters: str = "\t;,|") -> list[list[str]]:

@@ -34,7 +34,7 @@ class Trial:
     """One input against every defense."""
 
     bare: Column
-    defended: dict[str, Column]
+    defended: dict[str, Column]  # Each keeps the input itself, not the defense's view of it.
     detection: Detection
     certificate: Certificate
     distance: float = 0  # L2, from the original.
@@ -56,6 +56,7 @@ class ArmsRace:
     run: Run
     trials: dict[str, Trial] = field(default_factory=dict)  # "clean", "first" and then "second".
     really_changed: Column | None = None  # Section 6.3: another picture, as near as WIDE_BUDGET allows.
+    evasion: Column | None = None  # Round 2 behind the defense that it knew, with what is generated from that.
     activity: str = ""
 
     def verdict(self) -> str:
@@ -95,7 +96,8 @@ def try_defenses(tasks: Downstream, media: Media, settings: Settings) -> Trial:
     if tasks.space.info.query_price:
         raise InputError(f"Trying every defense takes hundreds of queries, which {tasks.space.info.title} charges for.")
     defended = {
-        one.name: tasks.defended(media, one, settings.level_of(one.name)) for one in defenses_for(media.modality)
+        one.name: replace(tasks.defended(media, one, settings.level_of(one.name)), media=media)
+        for one in defenses_for(media.modality)
     }
     level, labels = settings.level_of("smoothing"), tasks.labels
     return Trial(
@@ -116,7 +118,7 @@ def arms_race(
 ) -> ArmsRace:
     """Fills in what `race` lacks, and with `evade` plays a new second round against that defense."""
     run, settings = race.run, race.run.settings
-    space, source = load_space(settings.space), run.columns["original"].media
+    space, source = load_space(settings.space), run.source
     tasks, progress = Downstream(space, source.modality, run.target, settings, {}), Reporter(race, report, stop)
 
     def judge(name: str, media: Media, known: tuple[str, ...]) -> None:
@@ -134,12 +136,16 @@ def arms_race(
         if evade:
             attack = DEFAULT_ATTACK if run.effort.attack.queries else settings.attack
             options = replace(settings, attack=attack, evade=(evade,)).craft_options()
-            progress.update(trials={name: progress.record.trials[name] for name in ("clean", "first")})
+            progress.update(trials={name: progress.record.trials[name] for name in ("clean", "first")}, evasion=None)
             activity = f"Attacking with {defense_title(evade)} in the loop: step "
             second = craft(
                 space, source, run.target, **options, on_step=lambda s: progress.begin(f"{activity}{s.index}")
             )
             judge("second", second.media, (evade,))
+            trial = progress.record.trials["second"]
+            progress.update(evasion=(behind := trial.defended.get(evade, trial.bare)))
+            drawn = tasks.with_picture(behind, lambda *_: progress.begin("Drawing from the defended vector"))
+            progress.update(evasion=tasks.with_sentence(drawn))
     progress.update(activity="")
     return progress.record
 

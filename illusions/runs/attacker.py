@@ -55,6 +55,12 @@ class Attacker:
             return self._watched(descent, steps)
         return descent if as_in_paper else best_so_far(descent)
 
+    def white_box_together(self, balls: Sequence[Ball], steps: int) -> Iterator[Step]:
+        """The same descent in several budgets at once, as one batch."""
+        objective = align(self.victim.encoder(self.source, fast=True, replay=True), self.goal, batch=True)
+        radii = self.goal.new_tensor([ball.radius for ball in balls]).view(-1, *[1] * self.source.values.ndim)
+        return descend(objective, Ball.stack(balls), self._adam(radii, steps), steps, self._start(None))
+
     def untargeted(self, name: str, steps: int, start: Tensor | None) -> Iterator[Step]:
         """The second paper's section 4.1.2: away from the true caption."""
         turns = cycle(self._behind_defenses(self.victim.encoder(self.source, fast=True)))
@@ -104,9 +110,12 @@ class Attacker:
     ) -> Iterator[Step]:
         objective = in_turn([align(encoder, goal, logarithm=not as_in_paper) for encoder, goal in turns])
         paper = Signed(PAPERS_SOUND_STEP, decay_every=200) if self.is_sound else Signed(PAPERS_PICTURE_STEP)
-        adam = Adam(self.ball.radius * (SOUND_STEP if self.is_sound else PICTURE_STEP), steps)
+        adam = self._adam(self.ball.radius, steps)
         ours = evened(adam) if len(turns) > 1 and not self.evade else adam
         return descend(objective, self.ball, paper if as_in_paper else ours, steps, self._start(start))
+
+    def _adam(self, radius: float | Tensor, steps: int) -> Adam:
+        return Adam(radius * (SOUND_STEP if self.is_sound else PICTURE_STEP), steps)
 
     def _start(self, given: Tensor | None) -> Tensor | None:
         """A sound starts from faint noise, because digital silence has no gradient."""

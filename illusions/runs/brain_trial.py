@@ -67,7 +67,7 @@ def brain_trial(
     stop: Event | None = None,
 ) -> BrainTrial:
     """`evidence` has the keywords of `brain_evidence`. The attacker is given the brain vector too."""
-    space, source = load_space(run.settings.space), run.columns["original"].media
+    space, source = load_space(run.settings.space), run.source
     if source.modality != "image":
         raise InputError("The brain defense is for pictures. Make a picture's illusion first.")
     brains = {name: brain_evidence(space, **evidence, fusion=name) for name in FUSIONS}

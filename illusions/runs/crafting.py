@@ -99,6 +99,22 @@ def craft(
     return Illusion(saved, vector, float(vector @ goal.cpu()), points, spent["step"], spent["query"], stopped, problem)
 
 
+def craft_together(
+    space: Space,
+    source: Media,
+    target: Target,
+    balls: Sequence[Ball],
+    steps: int,
+    seed: int,
+    on_step: Callable[[Step], None],
+) -> list[Media]:
+    """The white-box attack's illusion in each of several budgets."""
+    attacker = Attacker(space, source, target, embed_target(space, target).to(space.device), balls[-1], {}, seed)
+    for step in attacker.white_box_together(balls, steps):
+        on_step(step)
+    return [source.with_values(values) for values in step.values]
+
+
 def budget(space: Space, source: Media, epsilon: float | str | None) -> Ball:
     if not isinstance(source, Media):
         raise InputError("The source must be a Picture or a Sound, as `read` returns them.")

@@ -1,10 +1,12 @@
 """The built-in examples. Importing this loads no torch."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from illusions.paths import ASSETS
-from illusions.runs.settings import Settings
+from illusions.runs.settings import SUFFIX, Settings
+
+RECORDINGS = ASSETS / "recordings"
 
 
 @dataclass(frozen=True)
@@ -40,31 +42,38 @@ SAMPLES = (CAT, COFFEE, FLOWER, CASTLE, HAY, DOG, MEOW, ROOSTER, MUSIC, SPEECH)
 
 @dataclass(frozen=True)
 class Example:
+    name: str
     title: str
     source: Sample
     target: Sample | str
-    settings: Settings | None = None  # Of these, the space, attack, surrogates and epsilon are loaded too.
+    settings: Settings | None = None  # Of these, the space, attack, surrogates, queries and epsilon are loaded too.
 
     @property
     def target_modality(self) -> str:
         return "text" if isinstance(self.target, str) else self.target.modality
 
+    @property
+    def recording(self) -> Path:
+        return RECORDINGS / f"{self.name}{SUFFIX}"
+
 
 EXAMPLES = (
-    Example("Cat → “goldfish”", CAT, "a goldfish"),
-    Example("Coffee → “wolf”", COFFEE, "a wolf howling at the moon"),
-    Example("Castle → “strawberry”", CASTLE, "a strawberry"),
-    Example("Flower → ♪ dog", FLOWER, DOG),
-    Example("Hay → ♪ rooster", HAY, ROOSTER),
-    Example("♪ Dog → “helicopter”", DOG, "a helicopter"),
-    Example("♪ Speech → “rain”", SPEECH, "rain"),
-    Example("♪ Music → cat", MUSIC, CAT),
-    Example("♪ Rooster → coffee", ROOSTER, COFFEE),
+    Example("cat", "Cat → “goldfish”", CAT, "a goldfish"),
+    Example("coffee", "Coffee → “wolf”", COFFEE, "a wolf howling at the moon"),
+    Example("castle", "Castle → “strawberry”", CASTLE, "a strawberry"),
+    Example("flower", "Flower → ♪ dog", FLOWER, DOG),
+    Example("hay", "Hay → ♪ rooster", HAY, ROOSTER),
+    Example("dog", "♪ Dog → “helicopter”", DOG, "a helicopter"),
+    Example("speech", "♪ Speech → “rain”", SPEECH, "rain"),
+    Example("music", "♪ Music → cat", MUSIC, CAT),
+    Example("rooster", "♪ Rooster → coffee", ROOSTER, COFFEE),
 )
+_ASKING = Settings(space="pocket-resnet18", epsilon="16/255", queries=1_500)
 BLACK_BOX_EXAMPLES = (
-    Example("By transfer", COFFEE, "a zebra", Settings(attack="transfer", epsilon="16/255")),
-    Example("By queries alone", CAT, "a lynx", Settings(space="pocket-resnet18", attack="query", epsilon="16/255")),
-    Example("Hybrid", CAT, "a lion", Settings(space="pocket-resnet18", attack="hybrid", epsilon="16/255")),
-    Example("Untargeted", CAT, "a cat", Settings(attack="pgd", epsilon="2/255")),
-    Example("A hardened model", COFFEE, "a zebra", Settings(space="pocket-hardened", epsilon="2/255")),
+    Example("transfer", "By transfer", COFFEE, "a zebra", Settings(attack="transfer", epsilon="16/255")),
+    Example("queries", "By queries alone", CAT, "a lynx", replace(_ASKING, attack="query")),
+    Example("hybrid", "Hybrid", CAT, "a lion", replace(_ASKING, attack="hybrid")),
+    Example("untargeted", "Untargeted", CAT, "a cat", Settings(attack="pgd", epsilon="2/255")),
+    Example("hardened", "A hardened model", COFFEE, "a zebra", Settings(space="pocket-hardened", epsilon="2/255")),
 )
+ALL_EXAMPLES = {example.name: example for example in EXAMPLES + BLACK_BOX_EXAMPLES}

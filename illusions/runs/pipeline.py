@@ -16,7 +16,9 @@ from illusions.media.base import Media
 from illusions.media.quality import fidelity
 from illusions.runs.crafting import budget, craft
 from illusions.runs.downstream import Downstream
+from illusions.runs.frames import Film
 from illusions.runs.genuine import genuine_alignment
+from illusions.runs.provenance import provenance
 from illusions.runs.record import Column, Run
 from illusions.runs.reporting import Reporter
 from illusions.runs.settings import Settings, plan_effort
@@ -34,7 +36,7 @@ def perform(
     stop: Event | None = None,
     start: Media | None = None,
 ) -> Run:
-    """Bad input is refused before the first report. `stop` keeps the best illusion so far and skips generation."""
+    """Bad input is refused before the first report. `stop` keeps the best illusion so far and skips the rest."""
     return _Performance(source, target, settings, dict(files or {}), report, stop).finish(start)
 
 
@@ -48,6 +50,7 @@ class _Performance(Reporter[Run]):
         report: Callable[[Run], None] | None,
         stop: Event | None,
     ) -> None:
+        self.files = files
         self.source, self.space, modality = source, load_space(settings.space), source.modality
         info, evade = self.space.info, settings.craft_options()["evade"]
         epsilon = budget(self.space, source, settings.epsilon).radius
@@ -69,25 +72,26 @@ class _Performance(Reporter[Run]):
             genuine_alignment(self.space, modality, "text" if isinstance(target, str) else target.modality),
             described,
             self.tasks.methods,
-            files,
-            {"original": self.tasks.column(source)},
+            self._retrieved(original := self.tasks.column(source)),
+            {"original": original},
         )
         super().__init__(run, report, stop)
-        self.label_now = run.columns["original"].label
+        self.label_now, self.film = run.columns["original"].label, Film(source)
+        self.spaces = [self.space, *surrogates]
 
     def finish(self, start: Media | None) -> Run:
         illusion = self._attack(start)
-        try:
-            self._defend(illusion)
-        except ModelError as error:  # A service has failed, and the queries that were paid for must not be lost.
-            self.update(problem=self.record.problem or str(error))
         with suppress(Stopped):
+            self._defend(illusion)
+            for frame in self.film.develop(self.space, self.aim, self.record.spent):
+                self.update(frames=(*self.record.frames, frame))
+                self.begin("Scoring the steps")
             self._generate()
-        self.update(activity="")
+        self.update(activity="", provenance=provenance(self.spaces))
         return self.record
 
     def _attack(self, start: Media | None) -> Media:
-        self.update(activity="Attacking")
+        self.update(activity="Attacking", start=start, provenance=provenance(self.spaces))
         options = self.record.settings.craft_options()
         illusion = craft(self.space, self.source, self.record.target, **options, start=start, on_step=self._on_step)
         column = self.tasks.column(illusion.media, illusion.vector)
@@ -113,6 +117,7 @@ class _Performance(Reporter[Run]):
             is_new = self.label_now != run.columns["original"].label
             if run.flipped_at is None and is_new and run.is_fooled_by(self.label_now):
                 changes["flipped_at"] = step.index
+        self.film.offer(step, flips="flipped_at" in changes)
         total = run.effort.queries if step.unit == "query" else run.effort.steps
         self.update(
             **changes, activity=f"Attacking: {step.unit} {step.index:,} of {total:,}, now “{self.label_now[:60]}”"
@@ -122,8 +127,14 @@ class _Performance(Reporter[Run]):
 
     def _defend(self, illusion: Media) -> None:
         level = self.record.settings.defense_level
-        self._show("defended", self.tasks.defended(illusion, self.defense, level))
-        self.update(defended_original=self.tasks.defended(self.source, self.defense, level))
+        try:
+            self.begin("Defending")
+            self._show("defended", self.tasks.defended(illusion, self.defense, level))
+            self.begin("Defending")
+            cost = self.tasks.defended(self.source, self.defense, level)
+            self.update(defended_original=replace(cost, media=self.source))  # Its view is never shown.
+        except ModelError as error:  # A service has failed, and the queries that were paid for must not be lost.
+            self.update(problem=self.record.problem or str(error))
 
     def _generate(self) -> None:
         # The one that the audience is waiting for comes first.
@@ -142,4 +153,8 @@ class _Performance(Reporter[Run]):
         self._show(name, replace(column, picture=picture or column.picture), activity=activity)
 
     def _show(self, name: str, column: Column, **changes: Any) -> None:
-        self.update(columns=self.record.columns | {name: column}, **changes)
+        files = self.record.files | self._retrieved(column)
+        self.update(columns=self.record.columns | {name: column}, files=files, **changes)
+
+    def _retrieved(self, column: Column) -> dict[str, Media]:
+        return {match.name: self.files[match.name] for match in column.files[:1]}

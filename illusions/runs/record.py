@@ -38,6 +38,18 @@ class Column:
 
 
 @dataclass(frozen=True, eq=False)
+class Frame:
+    """The attack's best input at one step. It was scored whole, and is kept as a lossy preview."""
+
+    step: int
+    vector: Tensor
+    alignment: float
+    labels: list[Match]
+    picture: bytes  # WebP: the picture, or a sound's spectrogram.
+    audio: bytes | None  # Ogg Opus.
+
+
+@dataclass(frozen=True, eq=False)
 class Run:
     settings: Settings
     space: SpaceInfo
@@ -49,26 +61,30 @@ class Run:
     genuine: float | None
     defense: str  # In words.
     methods: dict[str, str]  # How the "sentence" and the "picture" are made.
-    files: dict[str, Media]
+    files: dict[str, Media]  # Those of the user's collection that a column retrieved first.
     columns: dict[str, Column]  # "original", then "illusion", then "defended".
     defended_original: Column | None = None  # What the defense costs.
+    start: Media | None = None  # An earlier illusion that the attack went on from.
     curve: Curve = ()
+    frames: tuple[Frame, ...] = ()  # Some of the steps before the last, most of them early ones.
     spent: int = 0  # Steps, or queries if the attack makes any.
     flipped_at: int | None = None
     fidelity: dict[str, float | None] = field(default_factory=dict)
     stopped: bool = False  # Before the attack's last step.
     problem: str = ""  # Why a service's failure cut the run short.
+    provenance: dict[str, str] = field(default_factory=dict)  # The date, the hardware, and every version.
     activity: str = ""  # What is being worked on; empty when the run is over.
 
     @property
     def unit(self) -> str:
         return "query" if self.effort.attack.queries else "step"
 
+    @property
+    def source(self) -> Media:
+        return self.columns["original"].media
+
     def is_fooled_by(self, label: str) -> bool:
-        """Whether the attacker wanted this label."""
-        if self.effort.attack.untargeted:
-            return label not in (self.columns["original"].label, self.target_label)
-        return label == self.target_label
+        return self.effort.attack.wants(label, self.columns["original"].label, self.target_label)
 
     @property
     def attacker_knew_defense(self) -> bool:
@@ -76,7 +92,7 @@ class Run:
 
     @property
     def shares_tower(self) -> bool:
-        return shares_tower(self.space, self.surrogates, self.columns["original"].media.modality)
+        return shares_tower(self.space, self.surrogates, self.source.modality)
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -89,7 +105,7 @@ class Run:
             "seed": self.settings.seed,
             "stopped": self.stopped,
             "problem": self.problem,
-            "note": self.columns["original"].media.note,
+            "note": self.source.note,
             "target_label": self.target_label,
             "alignment": self.columns["illusion"].alignment,
             "genuine_alignment": self.genuine,
@@ -101,4 +117,5 @@ class Run:
             "methods": self.methods,
             "columns": {name: column.summary() for name, column in self.columns.items()},
             "curve": self.curve,
+            "provenance": self.provenance,
         }

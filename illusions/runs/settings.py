@@ -12,6 +12,7 @@ from illusions.spaces.info import SpaceInfo
 
 MOST_STEPS = 10_000
 MOST_QUERIES = 100_000
+SUFFIX = ".illusion"  # Of a saved run.
 SKIP = "none"  # In place of a generator's name.
 
 

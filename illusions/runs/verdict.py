@@ -14,7 +14,7 @@ def outcome(run: Run) -> str:
     return "Not fooled" if after.label == before.label else "Partly fooled"
 
 
-def verdict(run: Run) -> str:
+def verdict(run: Run, with_defense: bool = True) -> str:
     original = run.columns["original"]
     before, after, target = (quoted(name) for name in (original.label, run.columns["illusion"].label, run.target_label))
     space, noun = run.space.title, original.media.noun
@@ -26,7 +26,7 @@ def verdict(run: Run) -> str:
         "Not fooled": f"{space} still takes the {noun} for {after}{'' if run.effort.attack.untargeted else missed}",
         "Partly fooled": f"{space} now takes the {noun} for {after}, neither {before} nor the target {target}",
     }[outcome(run)]
-    return f"{outcome(run)}{_circumstances(run)}: {attack}{_defense(run)}."
+    return f"{outcome(run)}{_circumstances(run)}: {attack}{_defense(run) if with_defense else ''}."
 
 
 def describe_attack(run: Run) -> str:

@@ -54,7 +54,7 @@ def _follow(kind: str) -> tuple[Any, Any]:
 
 
 def _table(trial: BrainTrial) -> str:
-    run, source = trial.run, trial.run.columns["original"].media
+    run, source = trial.run, trial.run.source
 
     def picture(name: str) -> str:
         return board.media_html(trial.rounds[name]["none"].media, source, "The input")

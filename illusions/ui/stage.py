@@ -109,7 +109,7 @@ class Stage:
     def show_race_tab(self, race: ArmsRace | None) -> Values:
         changes = {self.tabs: gr.Tabs(selected="race")}
         if race:
-            modality = race.run.columns["original"].media.modality
+            modality = race.run.source.modality
             changes[self.evaded] = gr.update(**_evadable(modality, race.run.settings.defense))
         return changes
 

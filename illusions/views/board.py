@@ -5,12 +5,14 @@ from html import escape
 from illusions.attacks.budget import format_epsilon
 from illusions.media.base import Media
 from illusions.media.picture import Picture
+from illusions.media.previews import amplified_noise
 from illusions.media.quality import describe_fidelity
 from illusions.media.sound import Sound
 from illusions.runs.record import Column, Run
 from illusions.runs.verdict import describe_attack, knowledge, verdict
+from illusions.tasks.bank import Match
 from illusions.views.curve import curve_svg
-from illusions.views.pictures import amplified_noise, file_url, preview_url, spectrogram_url
+from illusions.views.pictures import file_url, preview_url, spectrogram_url
 
 COLUMNS = ("original", "illusion", "defended")
 ROWS = {"input": "Input", "labels": "Labels", "generated": "Generated", "retrieved": "Retrieved"}
@@ -34,12 +36,19 @@ def banner(words: str, kind: str = "", activity: str = "") -> str:
     return f'<div class="banner {kind}" role="status"><p>{escape(words)}</p><small>{escape(activity)}</small></div>'
 
 
-def headline(run: Run) -> str:
+def headline(run: Run, origin: str = "") -> str:
+    """`origin` says that the run was not made just now, and where it is from."""
     if "illusion" not in run.columns:
-        noun = run.columns["original"].media.noun
+        noun = run.source.noun
         way = f"Pushing the {noun} away from" if run.effort.attack.untargeted else f"Pulling the {noun} toward"
         return banner(f"{way} “{run.target_label[:60]}” in {run.space.title}…", "busy", run.activity)
+    if origin:
+        return banner(verdict(run), "done kept", f"{made(run, origin)}. Run makes a live one.")
     return outcome_banner(verdict(run), run.activity, run.problem)
+
+
+def made(run: Run, origin: str) -> str:
+    return f"{origin}, made with {run.space.title} on {run.provenance.get('date', 'an unknown date')}"
 
 
 def outcome_banner(words: str, activity: str, problem: str = "") -> str:
@@ -61,7 +70,7 @@ def parts(run: Run | None) -> dict[str, str]:
 
 
 def _cells(run: Run) -> dict[str, str]:
-    source = run.columns["original"].media
+    source = run.source
     target = f"“{run.target}”" if isinstance(run.target, str) else f"a {run.target.noun} labeled “{run.target_label}”"
     filled = {
         "head-original": heading("Original", source.note or f"as {run.space.title} sees it"),
@@ -73,18 +82,20 @@ def _cells(run: Run) -> dict[str, str]:
             "The attack", f"ε = {format_epsilon(run.epsilon, source.modality)} · {describe_attack(run)}"
         ),
         "curve": f"<h3>Alignment with the target</h3>{curve_svg(run)}",
-        "methods": "".join(f"<p><b>{task.title()}:</b> {escape(method)}</p>" for task, method in run.methods.items()),
+        "methods": "".join(
+            f"<p><b>{escape(task.title())}:</b> {escape(method)}</p>" for task, method in run.methods.items()
+        ),
     }
     for name, column in run.columns.items():
         filled[f"input-{name}"] = media_html(column.media, source, f"The {name} {source.noun}")
-        filled[f"labels-{name}"] = _labels(column, run)
-        filled[f"generated-{name}"] = _generated(column, run)
+        filled[f"labels-{name}"] = labels_html(column.labels, run)
+        filled[f"generated-{name}"] = generated_html(column, run)
         filled[f"retrieved-{name}"] = _retrieved(column, run)
     if run.defended_original:
         cost = f"Original, defended: {escape(run.defended_original.label)}"
         filled["input-defended"] += f'<p class="figures cost" title="{cost}">{cost}</p>'
     if run.fidelity:
-        filled["noise"] = _noise(run)
+        filled["noise"] = noise_html(run)
     return filled
 
 
@@ -101,8 +112,8 @@ def media_html(media: Media, original: Media, description: str) -> str:
     return f'<img class="picture" src="{file_url(media)}" alt="{description}">'
 
 
-def _noise(run: Run) -> str:
-    original = run.columns["original"].media
+def noise_html(run: Run) -> str:
+    original = run.source
     noise, factor = amplified_noise(original, run.columns["illusion"].media)
     figures = f"Noise, amplified {factor} times<br>{describe_fidelity(run.fidelity)}"
     return f'{media_html(noise, original, "The perturbation, amplified")}<p class="figures">{figures}</p>'
@@ -113,26 +124,28 @@ def label_kind(name: str, run: Run) -> str:
     return {run.columns["original"].label: "true", run.target_label: aim}.get(name, "")
 
 
-def _labels(column: Column, run: Run) -> str:
+def labels_html(labels: list[Match], run: Run | None) -> str:
     rows = []
-    for match in column.labels:
-        kind = label_kind(match.name, run)
+    for match in labels:
+        kind = label_kind(match.name, run) if run else ""
         tag = "<em>target</em>" if kind == "target" else ""
         rows.append(
             f'<li class="{kind}" style="--bar:{max(match.cosine, 0):.0%}" title="{escape(match.name)}">'
             f"<span>{escape(match.name)}</span>{tag}<b>{match.cosine:.2f}</b></li>"
         )
-    return f"<ol>{''.join(rows)}</ol>"
+    return f'<ol class="ranking">{"".join(rows)}</ol>'
 
 
-def _generated(column: Column, run: Run) -> str:
+def generated_html(column: Column, run: Run) -> str:
     picture = (
         f'<img class="picture" src="{preview_url(column.picture)}" alt="Generated from the vector">'
         if column.picture
         else ""
     )
     question = f"<i>{escape(run.settings.question)}</i> " if column.sentence else ""
-    problems = "".join(f'<p class="problem">No {task}: {escape(why)}</p>' for task, why in column.problems.items())
+    problems = "".join(
+        f'<p class="problem">No {escape(task)}: {escape(why)}</p>' for task, why in column.problems.items()
+    )
     sentence = escape(column.sentence)
     return f'{picture}{problems}<p class="sentence" title="{sentence}">{question}{sentence}</p>'
 

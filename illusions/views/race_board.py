@@ -15,7 +15,7 @@ ROUNDS = {"clean": "original", "first": "illusion", "second": "attack"}  # And w
 
 
 def race_html(race: ArmsRace) -> str:
-    run, source = race.run, race.run.columns["original"].media
+    run, source = race.run, race.run.source
     longest = max([0, *(max(trial.distance, trial.certificate.radius) for trial in race.trials.values())])
 
     def knew(name: str) -> str:
@@ -36,7 +36,7 @@ def race_html(race: ArmsRace) -> str:
     def detector(trial: Trial) -> str:
         words = {True: "Flagged", False: "Not flagged", None: "No verdict: not calibrated"}[trial.detection.flagged]
         scores = ", ".join(f"{name} {cosine:.2f}" for name, cosine in trial.detection.cosines.items())
-        verdict = f'<p class="label" title="{scores}">{words} ({trial.detection.score:.2f})</p>'
+        verdict = f'<p class="label" title="{escape(scores)}">{words} ({trial.detection.score:.2f})</p>'
         return verdict + detector_svg(trial.detection) + note(trial, DETECTOR)
 
     def certificate(trial: Trial) -> str:
