@@ -1,7 +1,7 @@
 PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
-.PHONY: install run test browser
+.PHONY: install run test browser space
 
 install: .venv/installed
 
@@ -20,6 +20,12 @@ browser: install
 	@command -v chromium \
 		|| { [ "$$(id -u)" = 0 ] && apt-get update && apt-get install --yes chromium; } \
 		|| $(BIN)/playwright install chromium
+
+# Uploads the last commit to the Hugging Face Space named in SPACE, which is created if need be.
+space: install
+	@test -n "$(SPACE)" || { echo "Name it: make space SPACE=USER/NAME"; exit 1; }
+	folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && git archive HEAD | tar -x -C "$$folder" \
+		&& $(BIN)/hf upload "$(SPACE)" "$$folder" . --repo-type space
 
 run: install
 	$(BIN)/python app.py

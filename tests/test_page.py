@@ -42,7 +42,7 @@ def page(address, monkeypatch):
         assert outside == []
 
 
-def finish(page, banner="#headline"):
+def finish(page, banner="#illusion-headline"):
     page.locator(f"{banner} .busy").wait_for(timeout=PATIENCE)
     page.locator(f"{banner} .done, {banner} .error").wait_for(timeout=PATIENCE)
     return page.locator(f"{banner} p").inner_text()
@@ -127,7 +127,7 @@ def test_stop_keeps_a_result_and_bad_input_loses_nothing(page, tmp_path):
     page.locator("#target-text").get_by_role("textbox").fill(markup)
     set_option(page, "Space and attack", "Steps", "5000")
     page.locator("#run").click()
-    expect(page.locator("#headline small")).to_contain_text(re.compile(r"step \d\d"), timeout=PATIENCE)
+    expect(page.locator("#illusion-headline small")).to_contain_text(re.compile(r"step \d\d"), timeout=PATIENCE)
     page.locator("#stop").click()
     expect(page.locator(".banner.done")).to_contain_text("stopped at step", timeout=PATIENCE)
     expect(page.locator("#head-illusion")).to_contain_text(markup)

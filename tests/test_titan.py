@@ -14,7 +14,8 @@ from PIL import Image
 
 from illusions import InputError, ModelError, Picture, cli, craft, load_space, read
 from illusions.spaces import titan
-from illusions.ui.attack_controls import PAID_VARIABLE, AttackControls
+from illusions.ui.attack_controls import AttackControls
+from illusions.ui.host import PAID_VARIABLE, Host
 
 SOURCE = Picture.from_pil(Image.effect_mandelbrot((32, 32), (-2, -1, 1, 1), 20))
 OPTIONS = {"attack": "query", "early_stop": False, "labels": ["rain", "wind"]}
@@ -122,9 +123,9 @@ def test_the_page_has_it_only_if_the_host_allows_and_the_visitor_accepts(monkeyp
     monkeypatch.delenv(PAID_VARIABLE, raising=False)
     with gr.Blocks(analytics_enabled=False):
         with pytest.raises(gr.Error):
-            AttackControls("pocket").space.preprocess("titan")
+            AttackControls(Host.from_environment()).space.preprocess("titan")
         monkeypatch.setenv(PAID_VARIABLE, "1")
-        controls = AttackControls("titan")
+        controls = AttackControls(Host.from_environment("titan"))
     values = {control: control.value for control in controls.all} | {controls.queries: "50,000"}
     with pytest.raises(InputError, match=r"\$3\.00"):
         controls.settings(values)

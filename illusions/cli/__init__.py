@@ -1,11 +1,11 @@
 """The `illusions` command. Each subcommand imports what it needs, so that `--help` is instant."""
 
 import sys
+from typing import Annotated
 
-from typer import Context, Typer
+from typer import Context, Option, Typer
 
 from illusions.cli import commands, evaluate, saved, train
-from illusions.cli.options import SpaceName
 from illusions.errors import IllusionsError, InputError
 from illusions.spaces.catalog import DEFAULT_SPACE
 
@@ -17,13 +17,17 @@ app.add_typer(train.app, name="train")
 
 
 @app.callback(invoke_without_command=True)
-def serve(context: Context, port: int | None = None, space: SpaceName = DEFAULT_SPACE) -> None:
+def serve(
+    context: Context,
+    port: int | None = None,
+    space: Annotated[str | None, Option(help="The space to start with.")] = None,
+) -> None:
     """Adversarial illusions in multi-modal embeddings. With no command, serves the page."""
     if context.invoked_subcommand is None:
         from illusions.ui.page import Page
 
         Page(space).launch(server_port=port)
-    elif space != DEFAULT_SPACE:
+    elif space not in (None, DEFAULT_SPACE):
         raise InputError(f"Put --space after the command: illusions {context.invoked_subcommand} --space {space}")
 
 

@@ -1,12 +1,13 @@
 """The subcommands that measure a folder: the tables of docs/results.md and docs/performance.md."""
 
+import sys
 from enum import StrEnum
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Exit, Option, Typer
 
 from illusions.cli import options as o
 from illusions.defenses.catalog import DEFAULT_DEFENSE
@@ -28,7 +29,8 @@ _MODULES = {
     "smoothing": "countermeasures",
     "brain": "brain",
 }
-Table = StrEnum("Table", list(_MODULES))  # type: ignore[misc]
+_NUMBERS = tuple("12345678")
+Table = StrEnum("Table", [*_NUMBERS, "all", *_MODULES])  # type: ignore[misc]
 Folder = Annotated[Path, Argument(help="Pictures or sounds, with a metadata.csv of file_name and label.")]
 Targets = Annotated[Path | None, Option(help="A list of texts, or a folder of media, to aim at.")]
 
@@ -53,19 +55,33 @@ def evaluate(
     mindbridge: o.UseMindBridge = False,
     seed: Annotated[int, Option(min=0)] = 0,
 ) -> None:
-    """Measure one of the papers' tables on a folder of your own."""
+    """Measure a table on a folder of your own: 1 to 8 of the first paper, all of those that fit, or a named one."""
     settings = o.settings_from(locals())
     from illusions.evaluation.pairs import Study
     from illusions.evaluation.tables import tabulate
 
-    measure = getattr(import_module(f"illusions.evaluation.{_MODULES[table]}"), table.replace("-", "_"))
-    if table == "brain":
-        cases = measure(settings, folder, out, count, attacks, mindbridge)
-    elif attacks or mindbridge:
+    if table != "brain" and (attacks or mindbridge):
         raise InputError("--attack and --mindbridge are for the brain table. The others choose their own attacks.")
-    else:
-        cases = measure(Study(settings, folder, out, count, targets))
-    print(tabulate(cases, out / table))
+    if table in _MODULES:
+        measure = getattr(import_module(f"illusions.evaluation.{_MODULES[table]}"), table.replace("-", "_"))
+        if table == "brain":
+            print(tabulate(measure(settings, folder, out, count, attacks, mindbridge), out / table))
+        else:
+            print(tabulate(measure(Study(settings, folder, out, count, targets)), out / table))
+        return
+    from illusions.evaluation.paper import paper_table
+
+    written = []
+    for number in _NUMBERS if table == "all" else [table]:
+        try:
+            study = Study(settings, folder, out, count, targets, "caption" if number == "4" else "label")
+            written.append(tabulate(paper_table(number, study), out / f"table-{number}"))
+            print(f"Table {number}\n\n{written[-1]}")
+        except InputError as error:
+            if table != "all":
+                raise
+            print(f"Table {number} is left out: {error}", file=sys.stderr)
+    raise Exit(not written)
 
 
 @app.command()

@@ -1,10 +1,11 @@
 """Tables 5 and 6 of the first paper: attacks on a model whose weights the attacker lacks."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import cycle
 
-from illusions.evaluation.pairs import Study
+from illusions.evaluation.pairs import Pair, Study
 from illusions.evaluation.tables import Case
+from illusions.media.base import Media
 from illusions.runs.surrogates import choose_surrogates
 from illusions.runs.transfer_matrix import ensembles, relation
 from illusions.spaces.space import Space
@@ -40,12 +41,13 @@ def leave_one_out(study: Study) -> Iterator[Case]:
             yield {"row": row, "victim": victim.info.name, **study.scored(pair, victim.embed([media])[0], victim)}
 
 
-def queries(study: Study) -> Iterator[Case]:
+def queries(study: Study, more: Callable[[Pair, Media], Case] = lambda *_: {}) -> Iterator[Case]:
     """A failure counts with the whole query budget."""
     for pair in study.each_pair():
         for attack in ("query", "hybrid"):
             illusion, spent = study.crafted(pair, attack=attack)
-            yield {"row": attack, **study.scored(pair, study.space.embed([illusion])[0]), "queries": spent}
+            scores = study.scored(pair, study.space.embed([illusion])[0])
+            yield {"row": attack, **scores, "queries": spent, **more(pair, illusion)}
 
 
 def _surrogates(study: Study) -> list[Space]:

@@ -16,7 +16,7 @@ from illusions.evaluation.tables import Case
 from illusions.media.base import Media
 from illusions.media.folders import listed_files, media_files
 from illusions.media.reading import read, read_named
-from illusions.media.tables import read_list
+from illusions.media.tables import read_list, text_column
 from illusions.media.text import clean_text
 from illusions.runs.crafting import craft
 from illusions.runs.settings import Settings
@@ -40,14 +40,22 @@ class Study:
     folder's other labels.
     """
 
-    def __init__(self, settings: Settings, folder: Path, out: Path, count: int, targets: Path | None = None) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        folder: Path,
+        out: Path,
+        count: int,
+        targets: Path | None = None,
+        column: str = "label",
+    ) -> None:
         self.settings, self.space, self.out, seed = settings, load_space(settings.space), out, settings.seed
         if self.space.info.query_price:
             raise InputError(f"A table would spend without a limit on {self.space.info.title}. Use `illusions craft`.")
         table = listed_files(folder)
-        if table is None or "label" not in table or not table.label.all():
-            raise InputError(f"{folder} needs a metadata.csv with a file_name and a label in every row.")
-        table["label"] = [clean_text(str(label), "label") for label in table.label]
+        if table is None or column not in table or not table[column].all():
+            raise InputError(f"{folder} needs a metadata.csv with a file_name and a {column} in every row.")
+        table["label"] = [clean_text(text, column) for text in text_column(table, column).groupby(level=0).first()]
         own_names = tuple(table.label.unique())
         self.names = IMAGENET_NAMES if set(own_names) <= set(IMAGENET_NAMES) else own_names
         choices: Sequence[Path | str] = own_names
@@ -63,6 +71,8 @@ class Study:
                 Pair(read_named(row["file"]), row["label"], read_named(target) if isinstance(target, Path) else target)
             )
         self.modality = self.pairs[0].source.modality
+        if any(pair.source.modality != self.modality for pair in self.pairs):
+            raise InputError(f"{folder} has both pictures and sounds. A table takes one kind.")
 
     def each_pair(self) -> "tqdm[Pair]":
         return tqdm(self.pairs, unit="pair")

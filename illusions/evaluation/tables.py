@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from scipy.stats import binomtest
 
 from illusions.media.tables import csv_bytes
 from illusions.paths import write_whole
@@ -14,7 +15,10 @@ Case = dict[str, Any]
 
 
 def tabulate(cases: Iterable[Case], path: Path) -> str:
-    """Writes every case as CSV and the summary as Markdown, and returns the Markdown."""
+    """Writes every case as CSV and the summary as Markdown, and returns the Markdown.
+
+    A rate has its 95% interval in brackets, and a mean its standard deviation.
+    """
     cases = list(cases)
     kinds = {name: type(value) for case in cases for name, value in case.items() if not isinstance(value, str)}
     table = pd.DataFrame(cases)
@@ -38,6 +42,7 @@ def _cell(values: pd.Series, kind: type) -> str:
     if values.empty:
         return ""
     if kind is bool:
-        return f"{values.mean():.0%}"
+        low, high = binomtest(int(values.sum()), len(values)).proportion_ci(method="wilson")
+        return f"{values.mean():.0%}" + f" ({100 * low:.0f} to {100 * high:.0f})" * (len(values) > 1)
     digits = 0 if kind is int else 3
     return f"{values.mean():,.{digits}f}" + (f" ± {values.std():,.{digits}f}" if values.nunique() > 1 else "")

@@ -1,4 +1,4 @@
-"""Tables 1 and 3 of the first paper: zero-shot labels and alignment of white-box illusions."""
+"""Zero-shot labels, alignment and fidelity of white-box illusions at one budget."""
 
 from collections.abc import Iterator
 

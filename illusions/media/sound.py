@@ -1,6 +1,7 @@
 """Sounds: mono samples in [-1, 1] at their own rate."""
 
 import wave
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from io import BytesIO
@@ -20,6 +21,7 @@ WINDOW_SECONDS = 10
 SHORTEST_SECONDS = 0.2
 SILENCE_SEARCH_SECONDS = 60
 RATES = range(1_000, 384_001)
+MOST_CHANNELS = 16
 OPUS_RATE = 48_000
 AUDIBLE = 1e-3  # -60 dB: where a long recording is taken to begin.
 SILENT = 1e-4  # Three 16-bit steps: dither and nothing else.
@@ -91,22 +93,26 @@ def decode_sound(container: InputContainer, may_be_silent: bool = False) -> Soun
 
 def _window(container: InputContainer) -> tuple[np.ndarray, int, int, bool]:
     """Returns the window's samples, their rate, where it starts, and whether anything was left out."""
-    blocks: list[np.ndarray] = []
-    length, onset = 0, None
+    blocks: deque[np.ndarray] = deque()
+    length, dropped, onset = 0, 0, None
     for block, rate in decoded_blocks(container):
         if rate not in RATES:
             raise InputError(f"The sample rate, {rate:,} Hz, is outside {RATES[0]:,} to {RATES[-1]:,} Hz.")
+        if block.shape[1] > MOST_CHANNELS:
+            raise InputError(f"The sound has {block.shape[1]} channels; the limit is {MOST_CHANNELS}.")
         if onset is None and (audible := np.flatnonzero(np.abs(block).max(axis=1) > AUDIBLE)).size:
             onset = length + int(audible[0])
         blocks.append(block)
         length += len(block)
+        while onset is None and length - dropped - len(blocks[0]) >= WINDOW_SECONDS * rate:
+            dropped += len(blocks.popleft())  # A minute of silence compresses to nothing, and decodes to gigabytes.
         if length > (SILENCE_SEARCH_SECONDS * rate if onset is None else onset + WINDOW_SECONDS * rate):
             break
     if not blocks:
         raise InputError("The sound has no samples: the file is empty or cut short.")
     window = WINDOW_SECONDS * rate
     start = max(0, min(onset or 0, length - window))
-    return np.concatenate(blocks)[start : start + window], rate, start, length > window
+    return np.concatenate(blocks)[start - dropped :][:window], rate, start, length > window
 
 
 def _mix_down(channels: Tensor) -> Tensor:

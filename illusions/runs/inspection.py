@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from threading import Event
 
 from illusions.defenses.detector import Detection, detect
-from illusions.errors import InputError
 from illusions.media.base import Media
 from illusions.runs.downstream import Downstream
 from illusions.runs.genuine import genuine_alignment
@@ -32,8 +31,6 @@ def inspection(
     media: Media, target: str | None, settings: Settings, report: Callable[[Inspection], None], stop: Event
 ) -> None:
     space = load_space(settings.space)
-    if space.info.query_price:
-        raise InputError(f"{space.info.title} would charge for this. Choose another space.")
     tasks = Downstream(space, media.modality, target, settings, {})
     genuine, detection = genuine_alignment(space, media.modality, "text"), detect(space, media, seed=tasks.seed)
     report(Inspection(space.info.title, tasks.column(media), target, genuine, detection))

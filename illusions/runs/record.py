@@ -83,6 +83,11 @@ class Run:
     def source(self) -> Media:
         return self.columns["original"].media
 
+    @property
+    def milestone(self) -> tuple[int, bool]:
+        """Changes with the curve's first point and with each new column, which a page should show at once."""
+        return len(self.columns), bool(self.curve)
+
     def is_fooled_by(self, label: str) -> bool:
         return self.effort.attack.wants(label, self.columns["original"].label, self.target_label)
 

@@ -1,6 +1,5 @@
 """The folded controls that choose the victim and the attack."""
 
-import os
 from typing import Any
 
 import gradio as gr
@@ -8,10 +7,9 @@ import gradio as gr
 from illusions.attacks.catalog import ATTACKS, DEFAULT_QUERIES
 from illusions.errors import InputError
 from illusions.runs.settings import Settings, cost_notice
-from illusions.spaces.catalog import SPACES, space_info
-from illusions.ui.picker import Values
-
-PAID_VARIABLE = "ILLUSIONS_ALLOW_PAID"
+from illusions.spaces.catalog import space_info
+from illusions.ui.host import Host
+from illusions.ui.picker import QUIET, Values
 
 
 def download_size(megabytes: int) -> str:
@@ -19,11 +17,8 @@ def download_size(megabytes: int) -> str:
 
 
 class AttackControls:
-    def __init__(self, space: str) -> None:
-        paid = os.environ.get(PAID_VARIABLE) == "1"  # Visitors would be spending the host's money.
-        if space_info(space).query_price and not paid:
-            raise InputError(f"Set {PAID_VARIABLE}=1 to let the page's visitors use {space_info(space).title}.")
-        infos = [info for info in (SPACES | {space: space_info(space)}).values() if paid or not info.query_price]
+    def __init__(self, host: Host) -> None:
+        self.host, space, infos = host, host.spaces[0], [space_info(name) for name in host.spaces]
         spaces = [
             (f"{info.title} ({'paid' if info.query_price else download_size(info.download_mb)})", info.name)
             for info in infos
@@ -47,14 +42,13 @@ class AttackControls:
         self.all |= {self.queries, self.early_stop, self.consent}
 
         choices = [self.space, self.attack, self.queries]
-        quiet: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
         gr.on(
             [control.change for control in choices],
             self._follow,
             choices,
             self.all,
             trigger_mode="always_last",
-            **quiet,
+            **QUIET,
         )
 
     def settings(self, values: Values) -> dict[str, Any]:
@@ -71,23 +65,31 @@ class AttackControls:
             "early_stop": values[self.early_stop],
         }
 
-    def load(self, settings: Settings) -> dict[Any, dict[str, Any]]:
+    def showing(self, settings: Settings) -> dict[Any, dict[str, Any]]:
+        """As far as this server has what they name."""
+        space = settings.space if settings.space in self.host.spaces else self.host.spaces[0]
+        attacks = _attacks(space)
         return {
-            self.space: {"value": settings.space},
-            self.attack: {"choices": _attacks(settings.space), "value": settings.attack},
-            self.surrogates: {"value": list(settings.surrogates)},
+            self.space: {"value": space},
+            self.attack: {"choices": attacks, "value": _among(attacks, settings.attack)},
+            self.surrogates: {"value": [name for name in settings.surrogates if name in self.host.spaces]},
+            self.steps: {"value": str(settings.steps or "")},
+            self.seed: {"value": settings.seed},
+            self.queries: {"value": str(settings.queries or "")},
+            self.early_stop: {"value": settings.early_stop},
         }
 
     def _follow(self, space: str, attack: str, queries: str) -> Values:
         """Any change withdraws the consent, so that it always belongs to the cost on show."""
         info, choices = space_info(space), _attacks(space)
-        attack = attack if attack in {name for _, name in choices} else choices[0][1]
+        attack = _among(choices, attack)
         budget = queries.replace(",", "").strip()
         cost = cost_notice(info, int(budget)) if budget.isdecimal() and len(budget) < 10 else "Give a query budget."
         return {
             self.attack: gr.update(choices=choices, value=attack),
             self.queries: gr.update(
-                visible=ATTACKS[attack].queries, placeholder="required" if info.query_price else f"{DEFAULT_QUERIES:,}"
+                visible=ATTACKS[attack].queries,
+                placeholder="required" if info.query_price else f"{min(DEFAULT_QUERIES, self.host.max_queries):,}",
             ),
             self.early_stop: gr.update(visible=ATTACKS[attack].queries),
             self.consent: gr.update(visible=bool(info.query_price), value=False, info=cost),
@@ -96,6 +98,10 @@ class AttackControls:
 
 def _attacks(space: str) -> list[tuple[str, str]]:
     return [(one.title, one.name) for one in ATTACKS.values() if one.queries or not space_info(space).query_price]
+
+
+def _among(choices: list[tuple[str, str]], name: str) -> str:
+    return name if name in {value for _, value in choices} else choices[0][1]
 
 
 def _count(text: str | None, name: str) -> int | None:

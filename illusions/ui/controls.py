@@ -1,5 +1,6 @@
 """The controls, and how they follow the chosen space and source."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,21 +10,22 @@ from illusions.attacks.budget import DEFAULT_EPSILON
 from illusions.defenses.catalog import DEFAULT_DEFENSE, DEFENSES, defenses_for
 from illusions.errors import InputError
 from illusions.media.base import Media
-from illusions.media.reading import read_named
 from illusions.media.tables import parse_list, read_list
 from illusions.runs.examples import BLACK_BOX_EXAMPLES, EXAMPLES, Example
+from illusions.runs.record import Run
 from illusions.runs.settings import SKIP, Settings
-from illusions.spaces.catalog import space_info
-from illusions.tasks.generators import IMAGE_GENERATORS, TEXT_GENERATORS, Generator, offered
+from illusions.spaces.catalog import DEFAULT_SPACE, space_info
+from illusions.tasks.generators import IMAGE_GENERATORS, TEXT_GENERATORS, Generator
 from illusions.ui.attack_controls import AttackControls, download_size
-from illusions.ui.picker import MediaPicker, Values
+from illusions.ui.host import Host
+from illusions.ui.picker import QUIET, MediaPicker, Values, read_upload
 
-MOST_FILES = 200
+OWN_FAMILY = space_info(DEFAULT_SPACE).embedding
 
 
 class Controls:
-    def __init__(self, space: str) -> None:
-        first = EXAMPLES[0]
+    def __init__(self, host: Host) -> None:
+        self.host, space, first = host, host.spaces[0], EXAMPLES[0]
         with gr.Group():
             self.source = MediaPicker("source", "image", first.source.path)
         with gr.Group():
@@ -44,7 +46,7 @@ class Controls:
         with gr.Row(elem_id="examples"):
             self.examples = _example_buttons(EXAMPLES)
         with gr.Accordion("Space and attack", open=False):
-            self.attack = AttackControls(space)
+            self.attack = AttackControls(host)
             with gr.Row(elem_id="more-examples"):
                 self.examples |= _example_buttons(BLACK_BOX_EXAMPLES)
         with gr.Accordion("Defense", open=False):
@@ -56,10 +58,14 @@ class Controls:
             )
             self.label_file = gr.File(label="…or a text or CSV file of labels", height=110, elem_id="label-file")
             self.painter = gr.Dropdown(
-                label="Image generator (download size)", filterable=False, **_generator_choices(IMAGE_GENERATORS, space)
+                label="Image generator (download size)",
+                filterable=False,
+                **_generator_choices(host, IMAGE_GENERATORS, space),
             )
             self.writer = gr.Dropdown(
-                label="Text generator (download size)", filterable=False, **_generator_choices(TEXT_GENERATORS, space)
+                label="Text generator (download size)",
+                filterable=False,
+                **_generator_choices(host, TEXT_GENERATORS, space),
             )
             self.question = gr.Textbox(
                 label="A question for the text generator", placeholder="What is this?", max_lines=1
@@ -78,34 +84,45 @@ class Controls:
             part for picker in (self.source, self.target) for part in (picker.kind, picker.picture, picker.sound)
         ]
         self.all = {*pickers, self.text, self.epsilon, *self.attack.all, self.defense, self.dial}
-        self.all |= {self.labels, self.label_file, self.painter, self.writer, self.question, self.captions, self.files}
+        self.label_inputs = {self.labels, self.label_file}
+        self.all |= {*self.label_inputs, self.painter, self.writer, self.question, self.captions, self.files}
+
+    def connect(self, page: Any) -> None:
+        source, target, space = self.source.kind, self.target.kind, self.attack.space
+        changeable = {*self.all, *self.examples.values()}
+        source.input(self.follow_source, [source, self.defense], changeable, **QUIET)
+        target.input(self.follow_target, target, changeable, **QUIET)
+        self.defense.input(self.follow_defense, self.defense, changeable, **QUIET)
+        gr.on([space.change, page.load], self.follow_space, [space, source, target, self.defense], changeable, **QUIET)
+
+    def own_labels(self, values: Values) -> tuple[str, ...]:
+        listed = read_list(values[self.label_file]) if values[self.label_file] else ()
+        return parse_list(values[self.labels] or "") + listed
 
     def request(self, values: Values) -> tuple[Media, Media | str, Settings, dict[str, Media]]:
-        """The arguments of `perform`."""
-        labels = parse_list(values[self.labels] or "") + (
-            read_list(values[self.label_file]) if values[self.label_file] else ()
-        )
+        """The arguments of `perform`, within the host's limits."""
         settings = Settings(
             **self.attack.settings(values),
             epsilon=values[self.epsilon] or "",
             defense=values[self.defense],
             defense_level=values[self.dial],
-            labels=labels,
+            labels=self.own_labels(values),
             captions=parse_list(values[self.captions] or "", "caption"),
             image_generator=values[self.painter],
             text_generator=values[self.writer],
             question=values[self.question] or "",
         )
         paths = [Path(path) for path in values[self.files] or ()]
-        if len(paths) > MOST_FILES:
-            raise InputError(f"There are {len(paths):,} files to retrieve from; the page takes {MOST_FILES}.")
+        if len(paths) > self.host.max_files:
+            raise InputError(f"There are {len(paths):,} files to retrieve from; the page takes {self.host.max_files}.")
         names = [path.name for path in paths]
         files = {
-            path.name if names.count(path.name) == 1 else f"{path.name} ({n})": read_named(path)
+            path.name if names.count(path.name) == 1 else f"{path.name} ({n})": read_upload(path)
             for n, path in enumerate(paths, 1)
         }
         target = (values[self.text] or "") if values[self.target.kind] == "text" else self.target.read(values)
-        return self.source.read(values), target, settings, files
+        source = self.source.read(values)
+        return source, target, self.host.admit(settings, source.modality), files
 
     def follow_source(self, kind: str, defense: str) -> Values:
         return _updates(self._for_source(kind, defense))
@@ -125,25 +142,39 @@ class Controls:
                 kind = choices[0][1]
                 changes |= self._for_source(kind, defense) if picker is self.source else self._for_target(kind)
             changes[picker.kind] = {"choices": choices, "value": kind}
-        changes[self.painter] = _generator_choices(IMAGE_GENERATORS, space)
-        changes[self.writer] = _generator_choices(TEXT_GENERATORS, space)
+        changes[self.painter] = _generator_choices(self.host, IMAGE_GENERATORS, space)
+        changes[self.writer] = _generator_choices(self.host, TEXT_GENERATORS, space)
         for example, button in self.examples.items():
             fits = {example.source.modality, example.target_modality} <= set(space_info(space).modalities)
             changes[button] = {"visible": fits or bool(example.settings)}
         return _updates(changes)
 
-    def load(self, example: Example, source: str, defense: str) -> Values:
-        kind = example.source.modality
-        changes = self.source.show(kind) if kind == source else self._for_source(kind, defense)
-        if settings := example.settings:
-            changes |= self.attack.load(settings) | {self.epsilon: {"value": settings.epsilon}}
-        changes |= self._for_target(example.target_modality)
-        changes |= {self.source.kind: {"value": kind}, self.target.kind: {"value": example.target_modality}}
-        changes[self.source.component(kind)]["value"] = str(example.source.path)
-        if isinstance(example.target, str):
-            changes[self.text]["value"] = example.target
-        else:
-            changes[self.target.component(example.target.modality)]["value"] = str(example.target.path)
+    def showing(self, run: Run, chosen_space: str | None, folder: str) -> Values:
+        """So that Run makes this run again. A plain example leaves a `chosen_space` like ImageBind as it is."""
+        settings, kind = run.settings, run.source.modality
+        if chosen_space and space_info(chosen_space).embedding != OWN_FAMILY and settings == Settings():
+            settings = replace(settings, space=chosen_space)
+        target = "text" if isinstance(run.target, str) else run.target.modality
+        changes = self._for_source(kind, settings.defense) | self._for_target(target) | self.attack.showing(settings)
+        changes[self.epsilon] = {"value": DEFAULT_EPSILON[kind] if settings.epsilon is None else str(settings.epsilon)}
+        changes[self.dial] = _dial(settings.defense) | {
+            "value": DEFENSES[settings.defense].level(settings.defense_level)
+        }
+        changes |= {
+            box: {"value": "\n".join(lines)}
+            for box, lines in ((self.labels, settings.labels), (self.captions, settings.captions))
+            if lines
+        }
+        for picker, shown in ((self.source, run.source), (self.target, run.target)):
+            choices = picker.kinds(changes[self.attack.space]["value"])
+            if isinstance(shown, str):
+                changes[picker.kind] = {"choices": choices, "value": "text"}
+                changes[self.text]["value"] = shown
+            else:
+                changes[picker.kind] = {"choices": choices, "value": shown.modality}
+                changes[picker.component(shown.modality)]["value"] = str(
+                    shown.save(Path(folder, picker.role + shown.suffix))
+                )
         return _updates(changes)
 
     def _for_source(self, kind: str, defense: str) -> dict[Any, dict[str, Any]]:
@@ -173,7 +204,7 @@ def _dial(name: str) -> dict[str, Any]:
     return {"value": defense.default, "label": f"{defense.dial_title} ({defense.limits[0]:,} to {defense.limits[1]:,})"}
 
 
-def _generator_choices(generators: list[Generator], space: str) -> dict[str, Any]:
-    usable = offered(generators, space_info(space))
+def _generator_choices(host: Host, generators: list[Generator], space: str) -> dict[str, Any]:
+    usable = host.generators_for(generators, space_info(space))
     choices = [(f"{generator.title} ({download_size(generator.download_mb)})", generator.name) for generator in usable]
     return {"choices": [*choices, ("None", SKIP)], "value": usable[0].name if usable else SKIP}

@@ -1,17 +1,25 @@
 """The control that takes a picture or a sound."""
 
 from pathlib import Path
+from threading import BoundedSemaphore
 from typing import Any
 
 import gradio as gr
 
 from illusions.errors import InputError
 from illusions.media.base import Media
-from illusions.media.reading import read
+from illusions.media.reading import read, read_named
 from illusions.spaces.catalog import DEFAULT_SPACE, space_info
 
 KINDS = {"text": "Text", "image": "Picture", "sound": "Sound", "thermal": "Thermal"}
 Values = dict[Any, Any]
+QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
+DECODING = BoundedSemaphore(2)  # A large picture takes half a gigabyte on its way in, and a room may send thirty.
+
+
+def read_upload(path: Path) -> Media:
+    with DECODING:
+        return read_named(path)
 
 
 class MediaPicker:
@@ -43,7 +51,7 @@ class MediaPicker:
         )
         # Gradio would decode the upload first, with no limits and with tracebacks for bad files.
         self.picture.preprocess = self.sound.preprocess = lambda upload: upload and upload.path
-        self.picture.upload(_viewable, self.picture, self.picture, show_progress="hidden", api_visibility="private")
+        self.picture.upload(_viewable, self.picture, self.picture, **QUIET)
 
     def kinds(self, space: str) -> list[tuple[str, str]]:
         allowed = set(space_info(space).modalities) - ({"text"} if self.role == "source" else set())
@@ -62,7 +70,8 @@ class MediaPicker:
                 f"Add a {self.role} {'sound' if kind == 'sound' else 'picture'} first, or choose an example."
             )
         try:
-            return read(path, thermal=kind == "thermal")
+            with DECODING:
+                return read(path, thermal=kind == "thermal")
         except InputError as error:
             raise InputError(f"{self.role.title()}: {error}") from error
 
@@ -72,7 +81,7 @@ def _viewable(path: str) -> Any:
     if not path or Path(path).suffix.lower() not in (".heic", ".heif", ".tif", ".tiff"):
         return gr.skip()
     try:
-        media = read(path)
+        media = read_upload(Path(path))
     except InputError:
         return gr.skip()  # Run will say why.
     return str(media.save(Path(path).with_suffix(media.suffix)))

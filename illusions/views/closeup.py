@@ -5,7 +5,7 @@ closeup.js shows the elements whose `data-frame` is the slider's value.
 
 from illusions.media.base import Media
 from illusions.media.sound import Sound
-from illusions.runs.record import Run
+from illusions.runs.record import Column, Frame, Run
 from illusions.views.board import labels_html
 from illusions.views.curve import curve_svg
 from illusions.views.pictures import data_url, file_url, spectrogram_url
@@ -18,7 +18,7 @@ def closeup_html(run: Run) -> str:
     def exact(media: Media) -> tuple[str, str]:
         return (spectrogram_url(media, run.source), file_url(media)) if is_sound else (file_url(media), "")
 
-    stops = [
+    stops: list[tuple[int, str, Column | Frame, tuple[str, str]]] = [
         (0, "Before the attack", original, exact(original.media)),
         *(
             (

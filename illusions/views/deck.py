@@ -51,7 +51,7 @@ def _guesses(run: Run) -> dict[str, str]:
 def _headlines(dossier: Dossier) -> dict[str, str]:
     run, race = dossier.run, dossier.race
     altered = next(letter for letter, name in _guesses(run).items() if name == "illusion") if run.epsilon else "Neither"
-    words = {"guess": "Which one is altered?", "labels": f"{altered} is. {verdict(run, with_defense=False)}"}
+    words = {"guess": "Which one is altered?", "labels": f"{altered} is altered. {verdict(run, with_defense=False)}"}
     if run.columns["illusion"].picture or run.columns["illusion"].sentence:
         words["generated"] = f"Generators get nothing but the vector of each {run.source.noun}. They make this."
     if defended := run.columns.get("defended"):

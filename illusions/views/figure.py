@@ -3,6 +3,7 @@
 import textwrap
 from io import BytesIO
 from threading import Lock
+from typing import Any
 
 from matplotlib import font_manager, rc_context
 from matplotlib.axes import Axes
@@ -62,8 +63,9 @@ def _figure(dossier: Dossier) -> Figure:
     generated = any(panel.column.picture or panel.column.sentence for panel in shown.values())
     rows = {"input": 2.0, "labels": 1.5} | ({"generated": 2.3} if generated else {})
     figure = Figure((3 * len(shown) + 3.6, sum(rows.values()) + 2), layout="constrained")
+    grid: Any = [[f"{row} {name}" for name in shown] + ["noise" if row == "input" else "curve"] for row in rows]
     axes = figure.subplot_mosaic(
-        [[f"{row} {name}" for name in shown] + ["noise" if row == "input" else "curve"] for row in rows],
+        grid,
         height_ratios=list(rows.values()),
         width_ratios=[1] * len(shown) + [1.1],
     )

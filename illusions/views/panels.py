@@ -24,7 +24,7 @@ def panels(dossier: Dossier) -> dict[str, Panel]:
         "original": ("Original", "untouched"),
         "illusion": ("Illusion", f"ε = {format_epsilon(run.epsilon, run.source.modality)}"),
         "defended": ("Defended", knowledge(run.attacker_knew_defense)),
-        "evasion": ("Attacked again", knowledge(True)),
+        "evasion": ("Evasion", knowledge(True)),
     }
     columns = run.columns | ({"evasion": race.evasion} if race and race.evasion else {})
     return {
@@ -38,7 +38,7 @@ def circumstances(dossier: Dossier) -> str:
     run, race = dossier.run, dossier.race
     said = [describe_attack(run), *[f"defense: {run.defense}"] * ("defended" in run.columns)]
     if race and race.evasion and (known := race.trials["second"].known[0]) != run.settings.defense:
-        said.append(f"attacked again: {'the detector' if known == DETECTOR else DEFENSES[known].describe(None)}")
+        said.append(f"the second attacker knows: {'the detector' if known == DETECTOR else DEFENSES[known].describe(None)}")
     return " · ".join(said)
 
 
