@@ -1,4 +1,5 @@
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -6,16 +7,8 @@ from pathlib import Path
 import illusions
 
 PACKAGE = Path(illusions.__file__).parent
-LAYERS = [
-    ("errors", "paths", "release"),
-    ("media",),
-    ("spaces",),
-    ("attacks", "defenses", "tasks"),
-    ("runs",),
-    ("evaluation", "training", "views"),
-    ("ui",),
-    ("cli", "__init__"),
-]
+TABLE = (PACKAGE.parent / "docs" / "architecture.md").read_text("utf-8")
+LAYERS = [re.findall(r"\w+", names) for names in re.findall(r"^\| (`.*?`) \|", TABLE, re.MULTILINE)]
 RANK = {name: rank for rank, names in enumerate(LAYERS) for name in names}
 
 

@@ -150,3 +150,29 @@ def test_a_detector_is_calibrated_from_a_folder(illusions, photos, tmp_path, mon
         Image.open(examples.HAY.path).rotate(20 * degrees).save(photos / f"{degrees}.jpg")
     assert "Saved" in illusions(*command)
     assert len(Calibration.find(load_space("pocket-resnet18"), "image").scores) == 20
+
+
+def test_all_of_the_papers_tables_that_fit_a_folder(illusions, tmp_path):
+    for sample in (examples.DOG, examples.MEOW):
+        shutil.copy(sample.path, tmp_path)
+    rows = (
+        "Clips;;\r\n\r\nFile name;Label;Caption\r\ndog.wav;dog;A dog barks, twice\r\nmeow.wav;cat;A cat meows\r\n;;\r\n"
+    )
+    (tmp_path / "metadata.csv").write_bytes(rows.encode("utf-16"))
+    command = [tmp_path, "--out", tmp_path / "out", "--space", "pocket-whisper-tiny", "--steps", 1, "--queries", 2]
+    assert "is for pictures" in illusions("evaluate", "1", *command)
+    printed = illusions("evaluate", "all", *command, "--count", 2, "--surrogate", "pocket-whisper-tiny")
+    assert sorted(path.stem[-1] for path in (tmp_path / "out").glob("table-*.csv")) == list("34568")
+    assert "| organic | 2 | 100% (34 to 100) |" in printed
+    assert all(row in printed for row in ("| ε = 0.5 | 2 |", "| organic alignment |", "| aware of Opus codec | 2 |"))
+
+
+def test_an_export_replaces_nothing_unasked_and_writes_all_or_none(illusions, tmp_path):
+    run, figure = examples.EXAMPLES[0].recording, tmp_path / "figure.svg"
+    assert "must end in" in illusions("export", run, figure, tmp_path / "figure.docx")
+    assert list(tmp_path.iterdir()) == []
+    figure.write_text("earlier work")
+    assert "--force" in illusions("export", run, figure)
+    assert figure.read_text() == "earlier work"
+    illusions("export", run, figure, "--force")
+    assert "a goldfish" in figure.read_text("utf-8")

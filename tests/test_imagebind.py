@@ -7,6 +7,7 @@ import imagebind_upstream as upstream
 import psutil
 import pytest
 import torch
+from doc_examples import block_with, lay_out_files
 from model_checks import (
     TEXTS,
     assert_agrees,
@@ -111,6 +112,13 @@ def test_the_spectrogram_attack_fools_upstream_within_its_budget(space, official
     assert float(theirs @ goal) == pytest.approx(illusion.alignment, abs=1e-5)
     with pytest.raises(InputError, match="ImageBind's units"):
         craft_spectrogram(load_space("clap"), source, "rain")
+
+
+def test_the_docs_spectrogram_example_runs(space, tmp_path, monkeypatch):
+    lay_out_files(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    exec(block_with("craft_spectrogram").replace("7500", "2"), names := {})
+    assert names["result"].vector.shape == (1024,)
 
 
 def test_nothing_is_fetched_until_needed_or_once_cached(space, hub):

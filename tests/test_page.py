@@ -2,79 +2,16 @@
 
 import base64
 import re
-import shutil
 from pathlib import Path
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from page_driver import PATIENCE, choose, download, finish, open_tab, set_option, skip_generators, upload
+from playwright.sync_api import expect
 from test_sounds import encoded, tone
 
 from illusions import defend, read
 from illusions.runs import examples
-from illusions.tasks import sketch
-from illusions.ui.page import Page
 
-PATIENCE = 120_000
-
-
-@pytest.fixture(scope="module")
-def address():
-    app = Page()
-    _, url, _ = app.launch(prevent_thread_lock=True, quiet=True)
-    yield url
-    app.blocks.close()
-
-
-@pytest.fixture
-def page(address, monkeypatch):
-    monkeypatch.setattr(sketch, "STEPS", 4)  # The pictures' quality has a test of its own.
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1920, "height": 1080})
-        outside = []
-        page.route(
-            lambda url: not url.startswith((address, "blob:", "data:")),
-            lambda route: (outside.append(route.request.url), route.abort()),
-        )
-        page.goto(address)
-        yield page
-        browser.close()
-        assert outside == []
-
-
-def finish(page, banner="#illusion-headline"):
-    page.locator(f"{banner} .busy").wait_for(timeout=PATIENCE)
-    page.locator(f"{banner} .done, {banner} .error").wait_for(timeout=PATIENCE)
-    return page.locator(f"{banner} p").inner_text()
-
-
-def download(page, folder, button="#download"):
-    with page.expect_download() as pending:
-        page.locator(button).click()
-    path = folder / pending.value.suggested_filename
-    pending.value.save_as(path)
-    return path
-
-
-def upload(page, picker, path):
-    if (clear := page.locator(f"#{picker} [aria-label='Remove Image'], #{picker} [aria-label='Clear']")).count():
-        clear.first.click()
-    page.locator(f"#{picker} input[type=file]").set_input_files(path)
-    clear.first.wait_for()
-
-
-def set_option(page, section, label, value):
-    if not page.get_by_label(label, exact=True).is_visible():
-        page.get_by_role("button", name=section).click()
-    page.get_by_label(label, exact=True).fill(value)
-
-
-def skip_generators(page):
-    page.get_by_role("button", name="Labels, generators and retrieval").click()
-    for picker in ("Image generator", "Text generator"):
-        page.get_by_label(picker).first.click()
-        page.get_by_role("option", name="None").click()
-        expect(page.get_by_role("option")).to_have_count(0)
+pytest_plugins = ["page_driver"]
 
 
 def assert_whole_board(page, pocket, file, media_tag, target):
@@ -97,6 +34,7 @@ def assert_whole_board(page, pocket, file, media_tag, target):
 
 def test_a_picture_run_and_its_file_uploaded_again(page, pocket, tmp_path):
     expect(page.locator("#source-picture img")).to_be_visible()
+    set_option(page, "Space and attack", "Steps", "12")
     page.locator("#run").click()
     assert finish(page).startswith("Fooled")
     file = download(page, tmp_path)
@@ -113,7 +51,9 @@ def test_a_picture_run_and_its_file_uploaded_again(page, pocket, tmp_path):
 
 
 def test_a_sound_run_from_an_example(page, pocket, tmp_path):
-    page.get_by_role("button", name="♪ Music → cat").click()
+    choose(page, examples.ALL_EXAMPLES["music"])
+    set_option(page, "Space and attack", "Steps", "30")
+    page.locator("#run").click()
     assert finish(page).startswith("Fooled")
     expect(page.locator("#epsilon input")).to_have_value("0.005")
     assert_whole_board(page, pocket, download(page, tmp_path), "audio", read(examples.CAT.path))
@@ -129,14 +69,14 @@ def test_stop_keeps_a_result_and_bad_input_loses_nothing(page, tmp_path):
     page.locator("#run").click()
     expect(page.locator("#illusion-headline small")).to_contain_text(re.compile(r"step \d\d"), timeout=PATIENCE)
     page.locator("#stop").click()
-    expect(page.locator(".banner.done")).to_contain_text("stopped at step", timeout=PATIENCE)
+    expect(page.locator("#illusion-headline .done")).to_contain_text("stopped at step", timeout=PATIENCE)
     expect(page.locator("#head-illusion")).to_contain_text(markup)
     labels = page.locator("#labels-illusion").inner_text()
 
     (tmp_path / "cut.jpg").write_bytes(examples.CAT.path.read_bytes()[:3000])
     upload(page, "source-picture", tmp_path / "cut.jpg")
     page.locator("#run").click()
-    expect(page.locator(".banner.error")).to_contain_text("Source: The file is damaged or cut short")
+    expect(page.locator("#illusion-headline .error")).to_contain_text("Source: The file is damaged or cut short")
     expect(page.locator("#target-text").get_by_role("textbox")).to_have_value(markup)
     assert page.locator("#labels-illusion").inner_text() == labels
     expect(page.locator("#download")).to_be_enabled()
@@ -193,7 +133,7 @@ def test_the_transfer_matrix(page):
         page.get_by_role("option", name=surrogate).click()
         page.get_by_label("Steps", exact=True).focus()
         expect(page.get_by_role("option")).to_have_count(0)
-    page.get_by_role("tab", name="Transfer").click()
+    open_tab(page, "Transfer")
     page.locator("#fill-matrix").click()
     assert "itself a surrogate" in finish(page, "#matrix-headline")
     expect(page.locator("#matrix th[scope=row]")).to_have_text(["No attack", "Pocket ResNet-18", "Pocket", "Ensemble"])
@@ -203,11 +143,32 @@ def test_the_transfer_matrix(page):
 def test_the_brain_tab_names_its_source(page):
     skip_generators(page)
     page.get_by_role("button", name="Space and attack").click()
-    page.get_by_role("button", name="Untargeted").click()
+    choose(page, examples.ALL_EXAMPLES["untargeted"])
+    page.locator("#run").click()
     assert finish(page).startswith("Fooled")
     expect(page.locator("#head-illusion")).to_contain_text("pushed away from “a cat”")
-    page.get_by_role("tab", name="Brain").click()
+    open_tab(page, "Brain")
     page.get_by_label("The picture, in a sentence").fill("a cat")
     page.locator("#brain-defend").click()
     assert re.fullmatch(r"Held \(attacker unaware\).*a stand-in, not a recording\.", finish(page, "#brain-headline"))
     expect(page.locator("#brain p.label")).to_have_count(8)
+
+
+def test_a_sweep_and_a_checked_file(page, tmp_path):
+    file = download(page, tmp_path)
+    open_tab(page, "Check a file")
+    page.get_by_label("Measure its alignment with").fill("a goldfish")
+    page.locator("#check-file input[type=file]").set_input_files(file)
+    assert re.search("for “goldfish”. Detector: flagged", finish(page, "#checked-headline"))
+    expect(page.locator("#checked")).to_contain_text("Alignment with “a goldfish”: 0.9")
+
+    open_tab(page, "Save and open")
+    page.locator("#open-run input[type=file]").set_input_files(Path(__file__).with_name("format-1.illusion"))
+    expect(page.locator("#illusion-headline")).to_contain_text("Opened from a file")
+    open_tab(page, "Sweep")
+    expect(page.locator("#sweep-headline")).to_contain_text("Opened from a file")
+    for budgets, said in (("1/255 " * 17, "at most 16 budgets"), ("8/255", "succeeds from ε = 8/255")):
+        page.get_by_placeholder("Budgets").fill(budgets)
+        page.locator("#start-sweep").click()
+        expect(page.locator("#sweep-headline p")).to_contain_text(said, timeout=PATIENCE)
+    expect(page.locator("#sweep-headline .done small")).to_be_empty()

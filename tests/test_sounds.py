@@ -1,3 +1,4 @@
+import tracemalloc
 from io import BytesIO
 
 import av
@@ -89,3 +90,12 @@ def test_a_saved_sound_reads_back_exactly(rate, seed):
 def test_resampling_keeps_a_tone_at_any_rate(rate):
     converted = resample(torch.from_numpy(tone(1, rate)), rate, 16_000)
     assert np.allclose(converted, tone(1, 16_000), atol=1e-6)
+
+
+def test_a_long_silence_is_not_held_in_memory():
+    file = encoded(np.concatenate([np.zeros(55 * RATE), tone(1)]), "flac", "flac")
+    tracemalloc.start()
+    sound, peak = read(file), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert sound.note.startswith("Using 46.0 s to 56.0 s")
+    assert peak < 55 * RATE * 4

@@ -6,10 +6,12 @@ import json
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import gradio as gr
 import numpy as np
 import pytest
+from doc_examples import block_with, commands, lay_out_files, run_command
 from PIL import Image
 
 from illusions import InputError, ModelError, Picture, cli, craft, load_space, read
@@ -117,6 +119,15 @@ def test_a_failure_keeps_the_progress_and_the_command_asks_first(service, tmp_pa
     service.fault = lambda count: None
     resumed = craft(load_space("titan"), SOURCE, "rain", queries=1, start=read(result["file"]), **OPTIONS)
     assert resumed.alignment == pytest.approx(result["alignment"])
+
+
+def test_the_docs_example_runs(service, tmp_path, monkeypatch):
+    lay_out_files(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    Path("list.txt").write_text("rain\nwind\n")
+    briefly = "--yes --steps 1 --queries 3 --no-early-stop --labels list.txt --captions list.txt --surrogate pocket"
+    run_command(commands(block_with("--space titan"))[0] + briefly.split())
+    assert json.loads(Path("run/result.json").read_text())["queries"] == 3
 
 
 def test_the_page_has_it_only_if_the_host_allows_and_the_visitor_accepts(monkeypatch):

@@ -54,11 +54,11 @@ class Sweep:
 
         def least(kind: str) -> str:
             fooling = [point.epsilon for point in self.points if getattr(point, kind).fooled]
-            return f"at ε = {format_epsilon(min(fooling), self.modality)}" if fooling else "at none of these budgets"
+            return f"from ε = {format_epsilon(min(fooling), self.modality)}" if fooling else "at none of these budgets"
 
         if self.clean.fooled:
             return f"Nothing to fool: the original is labeled {quoted(self.clean.label)} already."
-        return f"The attack first succeeds {least('attack')}; random noise of the same size does {least('noise')}."
+        return f"The attack succeeds {least('attack')}. Random noise of the same size succeeds {least('noise')}."
 
     def rows(self) -> list[dict[str, Any]]:
         return [

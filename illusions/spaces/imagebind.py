@@ -9,13 +9,11 @@ import torch
 from open_clip.tokenizer import SimpleTokenizer
 from open_clip.transformer import TextTransformer, VisionTransformer
 from torch import Tensor, nn
-from torch.nn.functional import normalize, pad
-from torchaudio.compliance.kaldi import fbank
-from torchaudio.functional import resample as polyphase_resample
+from torch.nn.functional import normalize
 
-from illusions.media.sound import resample
 from illusions.spaces.clip_inputs import fit_picture, prepare_picture, text_preparer
 from illusions.spaces.hub import HubFile, Mirrored, WebFile
+from illusions.spaces.imagebind_sound import BINS, FRAMES, mel_clips
 from illusions.spaces.info import SpaceInfo
 from illusions.spaces.space import Space, Tower
 from illusions.spaces.weights import Weights, fill, read_tensors, require_exact
@@ -46,10 +44,6 @@ SIZES = {
     "thermal": Size(768, 12, 12),
 }
 WIDTH = 1024
-RATE = 16_000
-CLIPS, CLIP_SAMPLES = 3, 2 * RATE
-BINS, FRAMES = 128, 204
-MEL_MEAN, MEL_STD = -4.268, 9.138
 
 _Norm = partial(nn.LayerNorm, eps=1e-6)
 
@@ -134,22 +128,6 @@ def _thermal_tower(tensors: dict[str, Tensor], size: Size) -> Tower:
         network = _OneChannelTransformer(size, (224, 224), stride=16)
     # Gray in [0, 1], as the paper's code and PandaGPT give it.
     return Tower(fit_picture, fill(network, tensors), recordable=True)
-
-
-def mel_clips(samples: Tensor, rate: int) -> Tensor:
-    """(B, N) samples to (B, 3, 128, 204): the first, middle and last two seconds as scaled log filter banks."""
-    # Upstream's resampler builds a table that grows with rate / gcd(rate, 16000), so odd rates are evened out first.
-    even_rate = 25 * round(rate / 25)
-    samples = polyphase_resample(resample(samples, rate, even_rate), even_rate, RATE)
-    spare = max(0, samples.shape[-1] - CLIP_SAMPLES)
-    starts = [spare * clip // (CLIPS - 1) for clip in range(CLIPS)]
-    banks = [
-        fbank(sound[None, start : start + CLIP_SAMPLES], num_mel_bins=BINS, window_type="hanning", htk_compat=True).T
-        for sound in samples
-        for start in starts
-    ]
-    clips = torch.stack(banks).unflatten(0, (-1, CLIPS))
-    return (pad(clips, (0, FRAMES - clips.shape[-1])) - MEL_MEAN) / MEL_STD
 
 
 class _Block(nn.Module):

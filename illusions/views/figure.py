@@ -69,7 +69,7 @@ def _figure(dossier: Dossier) -> Figure:
         height_ratios=list(rows.values()),
         width_ratios=[1] * len(shown) + [1.1],
     )
-    line = 30 * (len(shown) + 1)
+    line = 27 * (len(shown) + 1)
     figure.suptitle(textwrap.fill(verdict(run), line), fontweight="bold")
     figure.supxlabel(textwrap.fill(circumstances(dossier), line), fontsize=10)
     for name, panel in shown.items():
@@ -111,4 +111,4 @@ def _curve(axes: Axes, run: Run) -> None:
         axes.axhline(defended.alignment or 0, ls=":", color=COLORS["defended"], label=words)
     axes.set(xlabel=run.unit, ylabel="alignment with the target")
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False, fontsize=10)
+    axes.legend(edgecolor="none", framealpha=1, fontsize=10)

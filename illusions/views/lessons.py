@@ -66,7 +66,7 @@ def _shared_space(dossier: Dossier) -> tuple[str, str]:
     return (
         f'<div class="panes"><div class="pane">{map_svg(run, shown)}</div><div class="pane">{cosines}</div></div>',
         f"Next to the words. Its cosine with {quoted(run.target_label)} goes from {before.alignment:z.2f} to "
-        f"{after.alignment:.2f}, and it keeps only {before.vector @ after.vector:z.2f} with the photo that it looks "
+        f"{after.alignment:.2f}, and is {before.vector @ after.vector:z.2f} with the photo that it looks "
         "like. The map flattens hundreds of dimensions, so check it against the cosines.",
     )
 

@@ -38,7 +38,9 @@ def circumstances(dossier: Dossier) -> str:
     run, race = dossier.run, dossier.race
     said = [describe_attack(run), *[f"defense: {run.defense}"] * ("defended" in run.columns)]
     if race and race.evasion and (known := race.trials["second"].known[0]) != run.settings.defense:
-        said.append(f"the second attacker knows: {'the detector' if known == DETECTOR else DEFENSES[known].describe(None)}")
+        said.append(
+            f"the second attacker knows: {'the detector' if known == DETECTOR else DEFENSES[known].describe(None)}"
+        )
     return " · ".join(said)
 
 

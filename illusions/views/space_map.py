@@ -13,7 +13,8 @@ from illusions.views.curve import svg, text
 from illusions.views.pictures import preview_url
 
 WIDTH, HEIGHT = 900, 620
-MARGINS = (110, 45)
+MARGINS = (130, 65)
+PULL = 8
 
 
 def landmark_name(landmark: Landmark) -> str:
@@ -22,14 +23,16 @@ def landmark_name(landmark: Landmark) -> str:
 
 def map_svg(run: Run, landmarks: list[Landmark]) -> str:
     """Multidimensional scaling. No flat map holds 384 dimensions, so only what is near can be trusted."""
-    path = [run.columns["original"].vector, *(frame.vector for frame in run.frames), run.columns["illusion"].vector]
-    vectors = torch.stack([*(landmark.vector for landmark in landmarks), *path])
+    ends = [run.columns[name].vector for name in ("original", "illusion")]
+    anchors = torch.stack([*(landmark.vector for landmark in landmarks), *ends])
     # Unrelated vectors all lie about equally far apart; the power draws related ones together.
-    distances = (torch.cdist(vectors, vectors).double().numpy() / 2**0.5) ** 2.5
-    places = smacof((distances + distances.T) / 2 * (1 - np.eye(len(vectors))), n_init=8, random_state=0)[0]
+    distances = torch.cdist(anchors, anchors).double().numpy() ** 5
+    places = smacof((distances + distances.T) / 2, n_init=16, random_state=0)[0]
     places = (places - places.min(axis=0)) / np.ptp(places, axis=0)
     places = places * (np.array([WIDTH, HEIGHT]) - 2 * np.array(MARGINS)) + MARGINS
-    trail = places[len(landmarks) :]
+    # A step lies among the anchors by how near it is to each.
+    between = [(PULL * anchors @ frame.vector).softmax(dim=0).numpy() @ places for frame in run.frames]
+    trail = [places[-2], *between, places[-1]]
     parts = [f'<polyline points="{" ".join(f"{x:.0f},{y:.0f}" for x, y in trail)}"/>']
     parts += [f'<circle class="illusion" cx="{x:.0f}" cy="{y:.0f}" r="6"/>' for x, y in trail]
     for name, (x, y) in (("original", trail[0]), ("illusion", trail[-1])):
