@@ -25,7 +25,7 @@ from illusions.ui import worker
 from illusions.ui.host import Host
 from illusions.ui.page import Page
 
-LIMITS = {"MAX_QUEUE": "12", "MAX_STEPS": "5,000", "MAX_QUERIES": "50", "MAX_UPLOAD_MB": "1"}
+LIMITS = {"max_queue": 12, "max_steps": 5000, "max_queries": 50, "max_upload_mb": 1}
 
 
 class Gate(list):
@@ -49,13 +49,13 @@ def gate():
 
 @pytest.fixture(scope="module")
 def app(gate):
-    space = linear_space(gate)
+    space, from_environment = linear_space(gate), Host.from_environment
     with pytest.MonkeyPatch.context() as patch:
-        for name, value in LIMITS.items():
-            patch.setenv(f"ILLUSIONS_{name}", value)
+        patch.setattr(Host, "from_environment", lambda space: Host(("pocket",), **LIMITS))
         patch.setattr(pipeline, "load_space", lambda name: space)
         patch.setattr(worker, "warm_up", lambda name: None)
         page = Page()
+        patch.setattr(Host, "from_environment", from_environment)
         page.launch(prevent_thread_lock=True, quiet=True)
         yield page
         gate.open.set()
@@ -68,8 +68,8 @@ def connect(app):
     yield (
         lambda: clients.append(client := Client(app.blocks.local_url, verbose=False, analytics_enabled=False)) or client
     )
-    for client in clients:
-        client.close()
+    with ThreadPoolExecutor(30) as pool:  # Each takes a second.
+        list(pool.map(Client.close, clients))
 
 
 @pytest.fixture(scope="module")
@@ -118,16 +118,20 @@ def test_thirty_visitors_at_once(connect, gate, photo):
 
 def test_stop_frees_the_worker_in_two_steps_and_only_for_its_own_visitor(app, connect, gate, photo):
     first, second = connect(), connect()
+    ask(first, photo, steps=1).result()  # From now on the model is called once a step.
+    before = gate.calls
     long = ask(first, photo, steps=5000)
     until(lambda: any("step" in results["activity"] for results, *_ in long.outputs()))
     gate.waited_at.clear(), gate.open.clear(), gate.waited_at.wait(60)
     waiting = ask(second, photo, steps=5)
     until(lambda: places(waiting))
     app.worker.stop(first.session_hash)
+    step_at_stop = gate.calls - before - 1
     gate.open.set()
     until(lambda: long.done() and waiting.done())
     stopped, other = long.outputs()[-1][0], waiting.outputs()[-1][0]
     assert (stopped["stopped"], list(stopped["columns"])) == (True, ["original", "illusion"])
+    assert stopped["steps"] <= step_at_stop + 1
     assert (other["stopped"], other["steps"]) == (False, 5)
 
 

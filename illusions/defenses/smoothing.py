@@ -1,5 +1,6 @@
 """Randomized smoothing (Cohen, Rosenfeld and Kolter, 2019): a label that provably holds within a radius."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,8 +41,16 @@ def certified_radius(votes: int, draws: int, sigma: float) -> float:
 
 @torch.no_grad()
 def certify_label(
-    space: Space, media: Media, names: tuple[str, ...], vectors: Tensor, sigma: float | None, draws: int, seed: int
+    space: Space,
+    media: Media,
+    names: tuple[str, ...],
+    vectors: Tensor,
+    sigma: float | None,
+    draws: int,
+    seed: int,
+    checkpoint: Callable[[], None] = lambda: None,
 ) -> Certificate:
+    """`checkpoint` is called before each batch, and may raise Stopped."""
     if sigma is None:
         sigma = SOUND_SIGMA if media.modality == "sound" else DEFENSES["smoothing"].default / 255
     if not (0 < sigma <= 1 and draws >= 1):
@@ -50,8 +59,10 @@ def certify_label(
     encode, random = space.encoder(media, fast=True), np.random.default_rng(seed)
 
     def votes(count: int) -> Tensor:
-        batches = media.values.expand(count, *media.values.shape).split(BATCH)
-        labels = [(encode(add_noise(batch, sigma, random)) @ vectors.T).argmax(dim=1) for batch in batches]
+        labels = []
+        for batch in media.values.expand(count, *media.values.shape).split(BATCH):
+            checkpoint()
+            labels.append((encode(add_noise(batch, sigma, random)) @ vectors.T).argmax(dim=1))
         return torch.cat(labels).bincount(minlength=len(names))
 
     # Separate draws, because choosing the favorite from those that are counted would flatter it.

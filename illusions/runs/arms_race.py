@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from threading import Event
 from typing import Any
 
@@ -92,20 +93,29 @@ def certify(
     return certify_label(space, media, bank.names, bank.vectors, sigma, draws, seed)
 
 
-def try_defenses(tasks: Downstream, media: Media, settings: Settings) -> Trial:
+def try_defenses(
+    tasks: Downstream, media: Media, settings: Settings, checkpoint: Callable[[], None] = lambda: None
+) -> Trial:
     if tasks.space.info.query_price:
         raise InputError(f"Trying every defense takes hundreds of queries, which {tasks.space.info.title} charges for.")
-    defended = {
-        one.name: replace(tasks.defended(media, one, settings.level_of(one.name)), media=media)
-        for one in defenses_for(media.modality)
-    }
+    defended = {}
+    for one in defenses_for(media.modality):
+        checkpoint()
+        defended[one.name] = replace(tasks.defended(media, one, settings.level_of(one.name)), media=media)
     level, labels = settings.level_of("smoothing"), tasks.labels
     return Trial(
         tasks.column(media),
         defended,
         detect(tasks.space, media, seed=tasks.seed),
         certify_label(
-            tasks.space, media, labels.names, labels.vectors, level and level / 255, COUNTING_DRAWS, tasks.seed
+            tasks.space,
+            media,
+            labels.names,
+            labels.vectors,
+            level and level / 255,
+            COUNTING_DRAWS,
+            tasks.seed,
+            checkpoint,
         ),
     )
 
@@ -122,9 +132,9 @@ def arms_race(
     tasks, progress = Downstream(space, source.modality, run.target, settings, {}), Reporter(race, report, stop)
 
     def judge(name: str, media: Media, known: tuple[str, ...]) -> None:
-        progress.begin(f"Trying every defense on the {name} {source.noun}")
+        checkpoint = partial(progress.begin, f"Trying every defense on the {name} {source.noun}")
         distance = float((media.values - source.values).norm())
-        trial = replace(try_defenses(tasks, media, settings), distance=distance, known=known)
+        trial = replace(try_defenses(tasks, media, settings, checkpoint), distance=distance, known=known)
         progress.update(trials=progress.record.trials | {name: trial})
 
     with suppress(Stopped):

@@ -8,7 +8,6 @@ import gradio as gr
 from illusions.errors import InputError
 from illusions.runs.inspection import Inspection, inspection
 from illusions.runs.settings import Settings
-from illusions.spaces.catalog import space_info
 from illusions.ui.picker import Values, read_upload
 from illusions.ui.tab import Tab, Updates, actions, guarded
 from illusions.ui.worker import Job
@@ -42,8 +41,7 @@ class CheckTab(Tab):
         if not values[self.file]:
             raise InputError("Add a picture or a sound first.")
         media, space = read_upload(Path(values[self.file])), values[self.controls.attack.space]
-        if space in self.host.spaces and space_info(space).query_price:
-            raise InputError(f"{space_info(space).title} would charge for this. Choose another space.")
+        self.host.refuse_paid(space)
         settings = self.host.admit(Settings(space=space, labels=self.controls.own_labels(values)), media.modality)
         yield {self.headline: board.banner("Checking…", "busy")}
         work = partial(inspection, media, (values[self.target] or "").strip() or None, settings)

@@ -7,6 +7,7 @@ from typing import Any, Self
 from illusions.attacks.catalog import DEFAULT_QUERIES, EVASION_STEPS
 from illusions.errors import InputError
 from illusions.media.reading import MAX_BYTES
+from illusions.media.tables import MAX_LIST
 from illusions.runs.settings import MOST_QUERIES, MOST_STEPS, SKIP, Settings, plan_effort
 from illusions.runs.sweep import MOST_BUDGETS
 from illusions.spaces.catalog import POCKET_FAMILY, POCKET_HARDENED, SPACES, space_info
@@ -24,6 +25,7 @@ ON_SPACES: dict[str, Any] = {
     "max_queries": 2_000,
     "max_sweep": 6,
     "max_files": 20,
+    "max_labels": 300,
     "max_upload_mb": 20,
     "expiry_minutes": 60,
 }
@@ -39,6 +41,7 @@ class Host:
     max_queries: int = MOST_QUERIES
     max_sweep: int = MOST_BUDGETS
     max_files: int = 200
+    max_labels: int = MAX_LIST
     max_upload_mb: int = MAX_BYTES // 10**6
     max_queue: int = 32
     model_memory_mb: int = 6_000
@@ -64,6 +67,11 @@ class Host:
     def generators_for(self, choices: list[Generator], space: SpaceInfo) -> list[Generator]:
         return [generator for generator in offered(choices, space) if generator.name in self.generators]
 
+    def refuse_paid(self, space: str) -> None:
+        """For work whose cost no visitor has been shown."""
+        if space in self.spaces and space_info(space).query_price:
+            raise InputError(f"{space_info(space).title} would charge for this. Choose another space.")
+
     def admit(self, settings: Settings, modality: str, evades: bool = False) -> Settings:
         """Refuses what is asked beyond a limit. Defaults beyond one are cut to it."""
         if foreign := {settings.space, *settings.surrogates} - set(self.spaces):
@@ -71,6 +79,8 @@ class Host:
         for name, asked, most in (
             ("steps", settings.steps, self.max_steps),
             ("queries", settings.queries, self.max_queries),
+            ("labels", len(settings.labels), self.max_labels),
+            ("captions", len(settings.captions), self.max_labels),
         ):
             if (asked or 0) > most:
                 raise InputError(f"This server allows at most {most:,} {name}.")

@@ -90,6 +90,7 @@ class Tab:
     def admitted(self, desk: Desk, evades: bool = False) -> Run:
         """The desk's run, to go on from. It may be from a file, so its settings are as untrusted as a request's."""
         run = desk.dossier.run
+        self.host.refuse_paid(run.settings.space)
         usable: dict[str, Any] = {
             task: name if (name := getattr(run.settings, task)) in (*self.host.generators, SKIP) else None
             for task in ("image_generator", "text_generator")
