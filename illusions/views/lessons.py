@@ -62,7 +62,7 @@ def _shared_space(dossier: Dossier) -> tuple[str, str]:
     shown = [known[key] for key in keys if key != "image:cat"]
     before, after = run.columns["original"], run.columns["illusion"]
     rows = [(landmark_name(one), *(f"{one.vector @ end.vector:z.2f}" for end in (before, after))) for one in shown]
-    cosines = f"<h3>True cosines</h3>{_table(('original', 'illusion'), rows[:9], '')}"
+    cosines = f"<h3>True cosines</h3>{_table(('original', 'illusion'), rows[:9], 'cosines')}"
     return (
         f'<div class="panes"><div class="pane">{map_svg(run, shown)}</div><div class="pane">{cosines}</div></div>',
         f"Next to the words. Its cosine with {quoted(run.target_label)} goes from {before.alignment:z.2f} to "
@@ -159,10 +159,13 @@ def _defenses(dossier: Dossier) -> tuple[str, str]:
 
 def _brain(dossier: Dossier) -> tuple[str, str]:
     assert dossier.brain
+    first, second = (dossier.brain.rounds[name]["trust"] for name in ("first", "second"))
     return (
         brain_html(dossier.brain),
-        f"Round 2 shows. {dossier.brain.verdict()} Any fusion that reads the picture passes gradients on to the "
-        "attacker. The brain alone is out of reach, but says little, and needs a person to look at every input.",
+        f"No. Behind the trust fusion an unaware attack leaves a cosine of {dossier.brain.similarity(first):.2f} with "
+        f"the clean picture, and an aware one {dossier.brain.similarity(second):.2f}, with the nearest caption "
+        f"{quoted(second.captions[0].name)} A fusion that reads the picture passes gradients on. The brain alone is "
+        f"out of reach, but says little and needs a viewer. Here its vector is from {dossier.brain.source}.",
     )
 
 
