@@ -7,7 +7,6 @@ from typing import Any
 
 import gradio as gr
 
-from illusions import views
 from illusions.ui.api import add_endpoints
 from illusions.ui.controls import Controls
 from illusions.ui.desks import Desks
@@ -48,7 +47,7 @@ class Page:
 
     def launch(self, **options: Any) -> Any:
         self.worker.start()
-        here, shared = Path(__file__).parent, Path(views.__file__).parent
+        here, shared = Path(__file__).parent, Path(__file__).parent.with_name("views")
         return self.blocks.launch(
             theme=gr.themes.Base(
                 primary_hue="orange",
