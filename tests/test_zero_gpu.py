@@ -46,7 +46,8 @@ def hosted(tmp_path):
         "SPACES_ZERO_DEVICE_API_URL": f"http://127.0.0.1:{scheduler.server_port}",
         "ZEROGPU_PROC_SELF_CGROUP_PATH": str(tmp_path / "cgroup"),
         "ZEROGPU_OFFLOAD_DIR": str(tmp_path / "offload"),
-        "ZEROGPU_MMAP_AUTOPRUNE_PATTERN": str(tmp_path / "offload" / "*"),  # It deletes what matches: by default, the Hub's cache.
+        # It deletes what matches: by default, the Hub's cache.
+        "ZEROGPU_MMAP_AUTOPRUNE_PATTERN": str(tmp_path / "offload" / "*"),
         "ILLUSIONS_DEVICE": "cpu",
         "ILLUSIONS_SPACES": "pocket-resnet18",
         "ILLUSIONS_GENERATORS": "sketch",

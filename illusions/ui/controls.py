@@ -1,26 +1,22 @@
-"""The controls, and how they follow the chosen space and source."""
+"""The controls, and the request that they stand for."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
 from illusions.attacks.budget import DEFAULT_EPSILON
-from illusions.defenses.catalog import DEFAULT_DEFENSE, DEFENSES, defenses_for
+from illusions.defenses.catalog import DEFAULT_DEFENSE
 from illusions.errors import InputError
 from illusions.media.base import Media
 from illusions.media.tables import parse_list, read_list
 from illusions.runs.examples import BLACK_BOX_EXAMPLES, EXAMPLES, Example
-from illusions.runs.record import Run
-from illusions.runs.settings import SKIP, Settings
-from illusions.spaces.catalog import DEFAULT_SPACE, space_info
-from illusions.tasks.generators import IMAGE_GENERATORS, TEXT_GENERATORS, Generator
-from illusions.ui.attack_controls import AttackControls, download_size
+from illusions.runs.settings import Settings
+from illusions.tasks.generators import IMAGE_GENERATORS, TEXT_GENERATORS
+from illusions.ui.attack_controls import AttackControls
+from illusions.ui.choices import defense_choices, defense_dial, generator_choices
 from illusions.ui.host import Host
-from illusions.ui.picker import QUIET, MediaPicker, Values, read_upload
-
-OWN_FAMILY = space_info(DEFAULT_SPACE).embedding
+from illusions.ui.picker import MediaPicker, Values, read_upload
 
 
 class Controls:
@@ -50,8 +46,8 @@ class Controls:
             with gr.Row(elem_id="more-examples"):
                 self.examples |= _example_buttons(BLACK_BOX_EXAMPLES)
         with gr.Accordion("Defense", open=False):
-            self.defense = gr.Radio(label="Defense", show_label=False, **_defense_choices("image", DEFAULT_DEFENSE))
-            self.dial = gr.Number(**_dial(DEFAULT_DEFENSE))
+            self.defense = gr.Radio(label="Defense", show_label=False, **defense_choices("image", DEFAULT_DEFENSE))
+            self.dial = gr.Number(**defense_dial(DEFAULT_DEFENSE))
         with gr.Accordion("Labels, generators and retrieval", open=False):
             self.labels = gr.Textbox(
                 label="Your own labels", placeholder="One a line, in place of the built-in set", lines=2, max_lines=5
@@ -60,12 +56,12 @@ class Controls:
             self.painter = gr.Dropdown(
                 label="Image generator (download size)",
                 filterable=False,
-                **_generator_choices(host, IMAGE_GENERATORS, space),
+                **generator_choices(host, IMAGE_GENERATORS, space),
             )
             self.writer = gr.Dropdown(
                 label="Text generator (download size)",
                 filterable=False,
-                **_generator_choices(host, TEXT_GENERATORS, space),
+                **generator_choices(host, TEXT_GENERATORS, space),
             )
             self.question = gr.Textbox(
                 label="A question for the text generator", placeholder="What is this?", max_lines=1
@@ -86,14 +82,6 @@ class Controls:
         self.all = {*pickers, self.text, self.epsilon, *self.attack.all, self.defense, self.dial}
         self.label_inputs = {self.labels, self.label_file}
         self.all |= {*self.label_inputs, self.painter, self.writer, self.question, self.captions, self.files}
-
-    def connect(self, page: Any) -> None:
-        source, target, space = self.source.kind, self.target.kind, self.attack.space
-        changeable = {*self.all, *self.examples.values()}
-        source.input(self.follow_source, [source, self.defense], changeable, **QUIET)
-        target.input(self.follow_target, target, changeable, **QUIET)
-        self.defense.input(self.follow_defense, self.defense, changeable, **QUIET)
-        gr.on([space.change, page.load], self.follow_space, [space, source, target, self.defense], changeable, **QUIET)
 
     def own_labels(self, values: Values) -> tuple[str, ...]:
         listed = read_list(values[self.label_file]) if values[self.label_file] else ()
@@ -124,87 +112,6 @@ class Controls:
         source = self.source.read(values)
         return source, target, self.host.admit(settings, source.modality), files
 
-    def follow_source(self, kind: str, defense: str) -> Values:
-        return _updates(self._for_source(kind, defense))
-
-    def follow_target(self, kind: str) -> Values:
-        return _updates(self._for_target(kind))
-
-    def follow_defense(self, defense: str) -> Values:
-        return _updates({self.dial: _dial(defense)})
-
-    def follow_space(self, space: str, source: str, target: str, defense: str) -> Values:
-        """Offers only what the space has."""
-        changes: dict[Any, dict[str, Any]] = {}
-        for picker, kind in ((self.source, source), (self.target, target)):
-            choices = picker.kinds(space)
-            if kind not in space_info(space).modalities:
-                kind = choices[0][1]
-                changes |= self._for_source(kind, defense) if picker is self.source else self._for_target(kind)
-            changes[picker.kind] = {"choices": choices, "value": kind}
-        changes[self.painter] = _generator_choices(self.host, IMAGE_GENERATORS, space)
-        changes[self.writer] = _generator_choices(self.host, TEXT_GENERATORS, space)
-        for example, button in self.examples.items():
-            fits = {example.source.modality, example.target_modality} <= set(space_info(space).modalities)
-            changes[button] = {"visible": fits or bool(example.settings)}
-        return _updates(changes)
-
-    def showing(self, run: Run, chosen_space: str | None, folder: str) -> Values:
-        """So that Run makes this run again. A plain example leaves a `chosen_space` like ImageBind as it is."""
-        settings, kind = run.settings, run.source.modality
-        if chosen_space and space_info(chosen_space).embedding != OWN_FAMILY and settings == Settings():
-            settings = replace(settings, space=chosen_space)
-        target = "text" if isinstance(run.target, str) else run.target.modality
-        changes = self._for_source(kind, settings.defense) | self._for_target(target) | self.attack.showing(settings)
-        changes[self.epsilon] = {"value": DEFAULT_EPSILON[kind] if settings.epsilon is None else str(settings.epsilon)}
-        changes[self.dial] = _dial(settings.defense) | {
-            "value": DEFENSES[settings.defense].level(settings.defense_level)
-        }
-        changes |= {
-            box: {"value": "\n".join(lines)}
-            for box, lines in ((self.labels, settings.labels), (self.captions, settings.captions))
-            if lines
-        }
-        for picker, shown in ((self.source, run.source), (self.target, run.target)):
-            choices = picker.kinds(changes[self.attack.space]["value"])
-            if isinstance(shown, str):
-                changes[picker.kind] = {"choices": choices, "value": "text"}
-                changes[self.text]["value"] = shown
-            else:
-                changes[picker.kind] = {"choices": choices, "value": shown.modality}
-                changes[picker.component(shown.modality)]["value"] = str(
-                    shown.save(Path(folder, picker.role + shown.suffix))
-                )
-        return _updates(changes)
-
-    def _for_source(self, kind: str, defense: str) -> dict[Any, dict[str, Any]]:
-        choices = _defense_choices(kind, defense)
-        dial = {} if choices["value"] == defense else {self.dial: _dial(choices["value"])}
-        return self.source.show(kind) | {self.epsilon: {"value": DEFAULT_EPSILON[kind]}, self.defense: choices} | dial
-
-    def _for_target(self, kind: str) -> dict[Any, dict[str, Any]]:
-        return self.target.show(kind) | {self.text: {"visible": kind == "text"}}
-
 
 def _example_buttons(examples: tuple[Example, ...]) -> dict[Example, Any]:
     return {example: gr.Button(example.title, size="sm", min_width=0, scale=0) for example in examples}
-
-
-def _updates(changes: dict[Any, dict[str, Any]]) -> Values:
-    return {component: gr.update(**change) for component, change in changes.items()}
-
-
-def _defense_choices(modality: str, chosen: str) -> dict[str, Any]:
-    choices = [(defense.title, defense.name) for defense in defenses_for(modality)]
-    return {"choices": choices, "value": chosen if modality in DEFENSES[chosen].modalities else DEFAULT_DEFENSE}
-
-
-def _dial(name: str) -> dict[str, Any]:
-    defense = DEFENSES[name]
-    return {"value": defense.default, "label": f"{defense.dial_title} ({defense.limits[0]:,} to {defense.limits[1]:,})"}
-
-
-def _generator_choices(host: Host, generators: list[Generator], space: str) -> dict[str, Any]:
-    usable = host.generators_for(generators, space_info(space))
-    choices = [(f"{generator.title} ({download_size(generator.download_mb)})", generator.name) for generator in usable]
-    return {"choices": [*choices, ("None", SKIP)], "value": usable[0].name if usable else SKIP}

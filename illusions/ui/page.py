@@ -39,7 +39,6 @@ class Page:
                 with gr.Column(elem_id="stage", min_width=720):
                     services = Services(host, controls, self.worker, Desks(expiry))
                     stage = Stage(services)
-            controls.connect(self.blocks)
             stage.connect(self.blocks)
             add_endpoints(services)
         # The worker keeps the line for models, so that nothing else waits behind an attack.

@@ -15,6 +15,7 @@ from illusions.ui.check_tab import CheckTab
 from illusions.ui.closeup_tab import CloseupTab
 from illusions.ui.desks import OPENED, RECORDED, Desk
 from illusions.ui.files_tab import FilesTab
+from illusions.ui.following import Following
 from illusions.ui.illusion_tab import IllusionTab
 from illusions.ui.lessons_tab import LessonsTab
 from illusions.ui.picker import DECODING, QUIET, Values
@@ -30,6 +31,7 @@ MARK_STALE = "() => { document.getElementById('stage').classList.toggle('stale',
 class Stage:
     def __init__(self, services: Services) -> None:
         self.controls, self.worker, self.desks = services.controls, services.worker, services.desks
+        self.following = Following(self.controls)
         with gr.Tabs(elem_id="tabs") as self.tabs:
             self.illusion = IllusionTab(services)
             closeup, sweep, self.race = CloseupTab(services), SweepTab(services), RaceTab(services)
@@ -37,14 +39,15 @@ class Stage:
             self.lessons, check, self.files = LessonsTab(), CheckTab(services), FilesTab(services)
         for tab in (closeup, sweep, self.race, transfer, brain, check, self.files):
             tab.connect()
-        self.followers = (closeup, sweep, self.race, brain)  # They show more of the same run.
-        self.following = {self.tabs, *(part for tab in self.followers for part in tab.outputs)}
+        self.same_run_tabs = (closeup, sweep, self.race, brain)
+        self.same_run_parts = {self.tabs, *(part for tab in self.same_run_tabs for part in tab.outputs)}
 
     def connect(self, page: Any) -> None:
         controls, illusion = self.controls, self.illusion
+        self.following.connect(page)
         starts = [controls.run.click, controls.text.submit, controls.epsilon.submit]
         illusion.on(starts, illusion.run, controls.all)
-        gr.on(starts, self._begin, None, self.following, **QUIET)
+        gr.on(starts, self._begin, None, self.same_run_parts, **QUIET)
         illusion.on(illusion.present.click, illusion.open_deck)
         turned = illusion.attack_shown.click(self._turn_to_race, None, self.tabs, **QUIET)
         turned.then(self.race.attack_shown, None, self.race.outputs, **QUIET)
@@ -52,7 +55,7 @@ class Stage:
         page.unload(self.stop)
 
         page.load(self._welcome, None, illusion.outputs, **QUIET)
-        everything = self.following | illusion.outputs | controls.all | {self.lessons.board, *self.files.outputs}
+        everything = self.same_run_parts | illusion.outputs | controls.all | {self.lessons.board, *self.files.outputs}
         for example, button in controls.examples.items():
             button.click(self._showing_example(example), controls.attack.space, everything, **QUIET)
         self.lessons.choice.input(self._show_lesson, [self.lessons.choice, controls.attack.space], everything, **QUIET)
@@ -74,7 +77,7 @@ class Stage:
         return self._emptied() | {self.tabs: gr.Tabs(selected=self.illusion.name)}
 
     def _emptied(self) -> Values:
-        return {part: value for tab in self.followers for part, value in tab.emptied().items()}
+        return {part: value for tab in self.same_run_tabs for part, value in tab.emptied().items()}
 
     def _welcome(self, request: gr.Request) -> Updates:
         self.desks.put(request.session_hash, desk := Desk(recording(EXAMPLES[0]), RECORDED))
@@ -103,5 +106,5 @@ class Stage:
         self.stop(request)
         self.desks.put(request.session_hash, desk)
         with TemporaryDirectory() as folder:
-            controls = self.controls.showing(desk.dossier.run, space, folder)
+            controls = self.following.showing(desk.dossier.run, space, folder)
             yield from self.illusion.send(self.illusion.showing(desk.dossier.run, desk.origin) | controls | also)
