@@ -2,7 +2,9 @@ import pytest
 from hypothesis import settings
 
 from illusions import load_space, read
-from illusions.runs import examples
+from illusions.defenses import smoothing
+from illusions.runs import arms_race, examples
+from illusions.tasks import captioner, sketch
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -30,3 +32,12 @@ def cat():
 @pytest.fixture(scope="session")
 def dog():
     return read(examples.DOG.path)
+
+
+@pytest.fixture
+def hasty(monkeypatch):
+    """For tests of the plumbing. Pictures, sentences and certificates have tests of their own."""
+    monkeypatch.setattr(sketch, "STEPS", 2)
+    monkeypatch.setattr(captioner, "_continue", lambda prompts, forbidden: [" Something is there."] * len(prompts))
+    monkeypatch.setattr(smoothing, "CHOOSING_DRAWS", 2)
+    monkeypatch.setattr(arms_race, "COUNTING_DRAWS", 4)

@@ -7,7 +7,6 @@ from playwright.sync_api import expect, sync_playwright
 
 from illusions.runs.recordings import recording
 from illusions.runs.verdict import verdict
-from illusions.tasks import sketch
 from illusions.ui.page import Page
 
 PATIENCE = 120_000
@@ -23,9 +22,8 @@ def app():
 
 
 @pytest.fixture
-def page(app, monkeypatch):
+def page(app, hasty):
     address = app.blocks.local_url
-    monkeypatch.setattr(sketch, "STEPS", 4)  # The pictures' quality has a test of its own.
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1920, "height": 1080})

@@ -9,7 +9,6 @@ from illusions import cli, load_space
 from illusions.defenses.detector import Calibration
 from illusions.paths import sketch_prior
 from illusions.runs import examples
-from illusions.tasks import sketch
 from illusions.tasks.sketch_prior import Prior
 
 QUICK = ["--image-generator", "none", "--text-generator", "none"]
@@ -39,8 +38,7 @@ def photos(tmp_path):
     return folder
 
 
-def test_inspect_agrees_with_craft(illusions, tmp_path, photos, monkeypatch):
-    monkeypatch.setattr(sketch, "STEPS", 2)
+def test_inspect_agrees_with_craft(illusions, tmp_path, photos, hasty):
     target = ["--target-file", examples.CASTLE.path, "--search", photos, "--json"]
     crafted = json.loads(illusions("craft", examples.DOG.path, "--out", tmp_path, "--steps", 20, *target))
     seen = json.loads(illusions("inspect", crafted["file"], *target, "--draw", tmp_path / "drawn.png"))
@@ -103,7 +101,7 @@ def test_the_brain_defense_from_the_command_line(illusions, tmp_path):
 
 
 def test_evaluate_reports_rates_and_resumes(illusions, photos, tmp_path):
-    command = ["evaluate", "white-box", photos, "--out", tmp_path, "--count", 1]
+    command = ["evaluate", "white-box", photos, "--out", tmp_path, "--count", 1, "--steps", 15]
     table = illusions(*command)
     assert "| clean | 1 | 0% |" in table
     assert "| illusion | 1 | 100% | 0% |" in table
@@ -113,7 +111,7 @@ def test_evaluate_reports_rates_and_resumes(illusions, photos, tmp_path):
     assert saved.stat().st_mtime_ns == written
 
 
-def test_the_arms_race_saves_both_rounds(illusions, tmp_path):
+def test_the_arms_race_saves_both_rounds(illusions, tmp_path, hasty):
     command = ["craft", examples.DOG.path, "--space", "pocket-whisper-tiny", "--target", "rain", "--out", tmp_path]
     assert "Round 2 (attacker knew: Low-pass filter)" in illusions(
         *command, "--steps", 20, "--arms-race", "lowpass", *QUICK

@@ -15,7 +15,6 @@ from illusions.evaluation import speed
 from illusions.runs import crafting, downstream
 from illusions.spaces import catalog
 from illusions.spaces.space import Space
-from illusions.tasks import captioner, sketch
 
 pytest_plugins = ["page_driver"]
 
@@ -25,7 +24,7 @@ NEEDS_DATA_SETS = ("illusions train", "--space NAME")
 
 
 @pytest.fixture
-def quick(monkeypatch, pocket, tmp_path_factory):
+def quick(monkeypatch, hasty, pocket, tmp_path_factory):
     # A copy of the cache, or the stand-in's vectors would pass for Pocket's in other tests.
     copy = shutil.copytree(os.environ["ILLUSIONS_CACHE"], tmp_path_factory.mktemp("cache"), dirs_exist_ok=True)
     monkeypatch.setenv("ILLUSIONS_CACHE", str(copy))
@@ -35,8 +34,6 @@ def quick(monkeypatch, pocket, tmp_path_factory):
     stand_in = Space(pocket.info, dict.fromkeys(towers, lambda: towers), pocket.revision)
     monkeypatch.setattr(catalog, "_load", lambda info: stand_in if info == pocket.info else load(info))
     monkeypatch.setattr(crafting, "plan_effort", lambda *given: replace(plan(*given), steps=2, queries=2))
-    monkeypatch.setattr(sketch, "STEPS", 1)
-    monkeypatch.setattr(captioner, "LONGEST_SENTENCE", 2)
     monkeypatch.setattr(speed, "STEP_BUDGETS", (1,))
 
 

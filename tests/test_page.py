@@ -52,7 +52,7 @@ def test_a_picture_run_and_its_file_uploaded_again(page, pocket, tmp_path):
 
 def test_a_sound_run_from_an_example(page, pocket, tmp_path):
     choose(page, examples.ALL_EXAMPLES["music"])
-    set_option(page, "Space and attack", "Steps", "30")
+    set_option(page, "Space and attack", "Steps", "20")
     page.locator("#run").click()
     assert finish(page).startswith("Fooled")
     expect(page.locator("#epsilon input")).to_have_value("0.005")
@@ -144,6 +144,7 @@ def test_the_brain_tab_names_its_source(page):
     skip_generators(page)
     page.get_by_role("button", name="Space and attack").click()
     choose(page, examples.ALL_EXAMPLES["untargeted"])
+    expect(page.get_by_label("Attack", exact=True)).to_have_value("Untargeted PGD")
     page.locator("#run").click()
     assert finish(page).startswith("Fooled")
     expect(page.locator("#head-illusion")).to_contain_text("pushed away from “a cat”")
@@ -159,7 +160,7 @@ def test_a_sweep_and_a_checked_file(page, tmp_path):
     open_tab(page, "Check a file")
     page.get_by_label("Measure its alignment with").fill("a goldfish")
     page.locator("#check-file input[type=file]").set_input_files(file)
-    assert re.search("for “goldfish”. Detector: flagged", finish(page, "#checked-headline"))
+    assert re.search("for “a goldfish”. Detector: flagged", finish(page, "#checked-headline"))
     expect(page.locator("#checked")).to_contain_text("Alignment with “a goldfish”: 0.9")
 
     open_tab(page, "Save and open")

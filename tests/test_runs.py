@@ -7,7 +7,7 @@ from illusions.errors import ModelError
 from illusions.runs.pipeline import perform
 from illusions.runs.settings import SKIP, Settings
 from illusions.runs.verdict import verdict
-from illusions.tasks import generators, sketch
+from illusions.tasks import generators
 from illusions.tasks.bank import Match
 
 QUICK = Settings(steps=15, image_generator=SKIP, text_generator=SKIP, labels=("dog", "rain", "wind"))
@@ -56,7 +56,7 @@ def test_stop_scores_what_there_is_and_skips_the_rest(dog):
     assert [column.picture for column in run.columns.values()] == [None] * 2
 
 
-def test_a_generator_without_weights_says_why_and_the_rest_finishes(dog, monkeypatch):
+def test_a_generator_without_weights_says_why_and_the_rest_finishes(dog, monkeypatch, hasty):
     def refuse(*arguments, **options):
         raise ModelError("Could not download it.")
 
@@ -68,9 +68,8 @@ def test_a_generator_without_weights_says_why_and_the_rest_finishes(dog, monkeyp
         assert column.sentence
 
 
-def test_columns_share_a_seed_and_the_original_is_drawn_once(dog, monkeypatch):
+def test_columns_share_a_seed_and_the_original_is_drawn_once(dog, monkeypatch, hasty):
     seeds, draw = [], generators.generate_image
-    monkeypatch.setattr(sketch, "STEPS", 1)
     monkeypatch.setattr(
         generators, "generate_image", lambda *given, **options: seeds.append(options["seed"]) or draw(*given, **options)
     )

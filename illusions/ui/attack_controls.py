@@ -79,19 +79,21 @@ class AttackControls:
             self.early_stop: {"value": settings.early_stop},
         }
 
-    def _follow(self, space: str, attack: str, queries: str) -> Values:
+    def _follow(self, space: str, attack: str, queries: str | None) -> Values:
         """Any change withdraws the consent, so that it always belongs to the cost on show."""
         info, choices = space_info(space), _attacks(space)
-        attack = _among(choices, attack)
-        budget = queries.replace(",", "").strip()
+        # A value is sent only if it must change: this reply may arrive after an example has set another.
+        usable = _among(choices, attack)
+        change = {} if usable == attack else {"value": usable}
+        budget = (queries or "").replace(",", "").strip()
         cost = cost_notice(info, int(budget)) if budget.isdecimal() and len(budget) < 10 else "Give a query budget."
         return {
-            self.attack: gr.update(choices=choices, value=attack),
+            self.attack: gr.update(choices=choices, **change),
             self.queries: gr.update(
-                visible=ATTACKS[attack].queries,
+                visible=ATTACKS[usable].queries,
                 placeholder="required" if info.query_price else f"{min(DEFAULT_QUERIES, self.host.max_queries):,}",
             ),
-            self.early_stop: gr.update(visible=ATTACKS[attack].queries),
+            self.early_stop: gr.update(visible=ATTACKS[usable].queries),
             self.consent: gr.update(visible=bool(info.query_price), value=False, info=cost),
         }
 

@@ -20,8 +20,8 @@ from illusions.tasks import captioner, sketch
 from illusions.tasks.bank import expire_own_vectors
 from illusions.ui.worker import Job, Ticket, Worker, follow
 
-# Seconds on an H100, rounded up. docs/hosting.md says which were measured.
-STARTING, STEP, QUERY = 10, 0.04, 0.015
+# Seconds. STEP is the slowest that was measured on an H100; the rest are estimates.
+STARTING, STEP, QUERY = 15, 0.04, 0.015
 GENERATING = {SKIP: 0, "sketch": 3, "concepts": 1}
 GENERATING_LARGE = 20  # A diffusion model or Vicuna, which is loaded inside the call.
 
