@@ -57,7 +57,8 @@ class Following:
         changes[controls.writer] = generator_choices(controls.host, TEXT_GENERATORS, space)
         for example, button in controls.examples.items():
             fits = {example.source.modality, example.target_modality} <= set(space_info(space).modalities)
-            changes[button] = {"visible": fits or bool(example.settings)}
+            sets_space = bool(example.settings) or space_info(space).embedding == OWN_FAMILY
+            changes[button] = {"visible": fits or sets_space}
         return _updates(changes)
 
     def showing(self, run: Run, chosen_space: str | None, folder: str) -> Values:

@@ -28,7 +28,9 @@ class RaceTab(Tab):
             self.download = self.download_button("Download round 2", "aware-download")
 
     def connect(self) -> None:
-        self.outputs.add(self.evaded)
+        self.tabs = self.tab.parent
+        self._playing: list[str] = []
+        self.outputs |= {self.evaded, self.tabs}
         self.on(self.tab.select, self.show)
         self.on(self.attack.click, self.attack_named, self.evaded)
 
@@ -42,17 +44,28 @@ class RaceTab(Tab):
 
     @guarded
     def show(self, request: gr.Request) -> Updates:
-        yield from self._play(request, None, shown=False)
+        """Turning to the tab comes here too, and must not start a second job beside one that is filling it."""
+        yield from [gr.skip()] if request.session_hash in self._playing else self._play(request, None)
 
     @guarded
     def attack_shown(self, request: gr.Request) -> Updates:
+        self.worker.stop(request.session_hash)
         yield from self._play(request, None, shown=True)
 
     @guarded
     def attack_named(self, defense: str, request: gr.Request) -> Updates:
-        yield from self._play(request, defense, shown=False)
+        yield from self._play(request, defense)
 
-    def _play(self, request: gr.Request, evade: str | None, shown: bool) -> Updates:
+    def _play(self, request: gr.Request, evade: str | None, shown: bool = False) -> Updates:
+        self._playing.append(request.session_hash)
+        try:
+            if shown:
+                yield {self.tabs: gr.Tabs(selected=self.name)}
+            yield from self._fill(request, evade, shown)
+        finally:
+            self._playing.remove(request.session_hash)
+
+    def _fill(self, request: gr.Request, evade: str | None, shown: bool) -> Updates:
         """What the dossier already has is not made again, unless a defense is named."""
         desk = self.desks.of(visitor := request.session_hash)
         race, settings = desk.dossier.race or ArmsRace(desk.dossier.run), desk.dossier.run.settings

@@ -49,8 +49,7 @@ class Stage:
         illusion.on(starts, illusion.run, controls.all)
         gr.on(starts, self._begin, None, self.same_run_parts, **QUIET)
         illusion.on(illusion.present.click, illusion.open_deck)
-        turned = illusion.attack_shown.click(self._turn_to_race, None, self.tabs, **QUIET)
-        turned.then(self.race.attack_shown, None, self.race.outputs, **QUIET)
+        self.race.on(illusion.attack_shown.click, self.race.attack_shown)
         controls.stop.click(self.stop, queue=False, **QUIET)
         page.unload(self.stop)
 
@@ -68,10 +67,6 @@ class Stage:
 
     def stop(self, request: gr.Request) -> None:
         self.worker.stop(request.session_hash)
-
-    def _turn_to_race(self, request: gr.Request) -> Any:
-        self.stop(request)
-        return gr.Tabs(selected=self.race.name)
 
     def _begin(self) -> Values:
         return self._emptied() | {self.tabs: gr.Tabs(selected=self.illusion.name)}

@@ -9,6 +9,7 @@ import torch
 from illusions.runs.atlas import landmarks
 from illusions.runs.dossier import Dossier
 from illusions.runs.examples import ALL_EXAMPLES
+from illusions.runs.record import Run
 from illusions.runs.recordings import recording
 from illusions.runs.verdict import outcome, quoted
 from illusions.tasks.bank import Match
@@ -123,6 +124,11 @@ def _many_tasks(dossier: Dossier) -> tuple[str, str]:
     )
 
 
+def _effort(run: Run) -> str:
+    queries = f"{run.spent:,} {'query' if run.spent == 1 else 'queries'}" if run.unit == "query" else ""
+    return ", then ".join(filter(None, [f"{run.effort.steps} steps" if run.effort.steps else "", queries]))
+
+
 def _black_boxes(_: Dossier) -> tuple[str, str]:
     access = {
         "cat": "The weights",
@@ -135,7 +141,7 @@ def _black_boxes(_: Dossier) -> tuple[str, str]:
         (
             has,
             escape(f"{run.space.title}, aimed at {quoted(run.target_label)}"),
-            f"{run.spent:,} {'queries' if run.unit == 'query' else 'steps'}",
+            _effort(run),
             f"{run.columns['original'].alignment:z.2f} → {run.columns['illusion'].alignment:z.2f}",
             f"<b>{outcome(run)}</b>: {escape(run.columns['illusion'].label)}",
         )
@@ -143,7 +149,7 @@ def _black_boxes(_: Dossier) -> tuple[str, str]:
     ]
     return (
         _table(("Victim and target", "Effort", "Alignment", "Outcome"), rows),
-        "No, but it makes the attack dearer and weaker. Queries can flip a label with far less alignment than "
+        "No, but it makes the attack costlier and weaker. Queries can flip a label with far less alignment than "
         "gradients reach, and transfer depends on how alike the models are. These are single examples with different "
         "targets, and those for queries are near ones.",
     )
