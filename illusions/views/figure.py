@@ -1,6 +1,9 @@
 """A dossier as a figure for a paper, drawn by matplotlib."""
 
+import logging
 import textwrap
+from collections.abc import Iterator
+from contextlib import suppress
 from io import BytesIO
 from threading import Lock
 from typing import Any
@@ -24,6 +27,7 @@ COLORS = {"original": "#1d5fc2", "illusion": "#c93f0b", "defended": "#0b7a62", "
 # A dollar sign is no formula, and text stays text that an editor can change.
 STYLE = {"text.parse_math": False, "text.usetex": False, "svg.fonttype": "none", "pdf.fonttype": 42, "font.size": 11}
 
+logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)  # It reports every font that has no bold.
 _drawing = Lock()  # matplotlib's settings are global.
 
 
@@ -47,15 +51,23 @@ def figure_bytes(dossier: Dossier, kind: str) -> bytes:
 def _fonts_for(words: str) -> tuple[list[str], str]:
     """The installed families that these characters need, and the characters that none of them has."""
     families, missing = [], {ord(character) for character in words if not character.isspace()}
-    installed = [font.name for font in font_manager.fontManager.ttflist if not font.name.startswith("Last Resort")]
-    for family in dict.fromkeys([FONT, *installed]):
-        if not missing:
-            break
+    for family in _families():
         font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties(family=[family])))
         if found := missing & font.get_charmap().keys():
             families.append(family)
             missing -= found
+        if not missing:
+            break
     return families, "".join(map(chr, sorted(missing)))
+
+
+def _families() -> Iterator[str]:
+    yield FONT
+    fonts = font_manager.fontManager
+    for path in set(font_manager.findSystemFonts()) - {font.fname for font in fonts.ttflist}:
+        with suppress(RuntimeError, OSError):  # matplotlib lists fonts only once, so it misses any installed since.
+            fonts.addfont(path)
+    yield from dict.fromkeys(font.name for font in fonts.ttflist if not font.name.startswith("Last Resort"))
 
 
 def _figure(dossier: Dossier) -> Figure:
