@@ -1,5 +1,6 @@
 """Small, lossy likenesses. Nothing is ever measured on one."""
 
+from functools import lru_cache
 from io import BytesIO
 
 import torch
@@ -30,6 +31,7 @@ def likeness(media: Media, original: Media) -> Image.Image:
     return Image.fromarray(colormaps["magma"](levels.clamp(0, 1).flip(0).numpy(), bytes=True)[..., :3])
 
 
+@lru_cache(maxsize=2)  # The page asks at every update, and would encode a new file each time.
 def amplified_noise(original: Media, illusion: Media) -> tuple[Media, int]:
     """The perturbation, large enough to see or hear, and the factor that it took."""
     noise = illusion.values - original.values
