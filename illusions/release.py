@@ -1,3 +1,3 @@
 """A Space runs this package without installing it, so the version is not left to its metadata."""
 
-VERSION = "0.2.0"
+VERSION = "0.3.0"

@@ -32,7 +32,7 @@ class Attack:
 ATTACKS = {
     attack.name: attack
     for attack in (
-        Attack("white-box", "White-box", 60),
+        Attack("white-box", "White-box", 50),
         Attack("reference", "White-box, the paper's loop", 300, as_in_paper=True),
         Attack("transfer", "Transfer", 200, transfers=True),
         Attack("plain-transfer", "Transfer, the paper's loop", 200, transfers=True, as_in_paper=True),

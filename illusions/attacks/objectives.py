@@ -1,6 +1,7 @@
 """What an attack tries to lower."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import cycle
 
 from torch import Tensor
@@ -9,6 +10,7 @@ from illusions.attacks.gradient import Objective
 from illusions.spaces.space import Encoder
 
 SHARPNESS = 10
+BACKLOG_KEPT, BACKLOG_WEIGHT = 0.8, 0.5
 
 
 def align(encoder: Encoder, goal: Tensor, *, logarithm: bool = True, batch: bool = False) -> Objective:
@@ -23,6 +25,27 @@ def align(encoder: Encoder, goal: Tensor, *, logarithm: bool = True, batch: bool
         return ((distance + 0.001).log() if logarithm else distance).sum(), vector
 
     return objective
+
+
+def insistent(objective: Objective) -> Objective:
+    """The same loss, but its gradient pulls harder in the directions in which the vector has kept falling short.
+
+    The easy directions are soon reached, and without this the steps are spent swinging back and forth in them.
+    """
+    backlog: Tensor | float = 0.0
+
+    def with_backlog(vector: Tensor, pull: Tensor) -> Tensor:
+        nonlocal backlog
+        sideways = pull - vector * (pull * vector).sum(dim=-1, keepdim=True)  # A unit vector can only turn.
+        backlog = BACKLOG_KEPT * backlog + sideways
+        return pull + BACKLOG_WEIGHT * backlog
+
+    def pulled(candidate: Tensor) -> tuple[Tensor, Tensor]:
+        loss, vector = objective(candidate)
+        vector.register_hook(partial(with_backlog, vector.detach()))
+        return loss, vector
+
+    return pulled
 
 
 def in_turn(objectives: Sequence[Objective]) -> Objective:

@@ -7,6 +7,8 @@ from torch import Tensor
 
 from illusions.attacks.gradient import Step, Update
 
+OVERSHOOT_KEPT = 0.7
+
 
 @dataclass
 class Signed:
@@ -37,6 +39,28 @@ class Adam:
         unbiased = (1 - self.memory ** (index + 1)) ** 0.5 / (1 - self.momentum ** (index + 1))
         size = self.size * (1 - index / self.steps) * unbiased
         return values.addcdiv(self._mean, self._square.sqrt().add_(1e-12).div_(size), value=-1)
+
+
+def cautious(update: Update) -> Update:
+    """Leaves a value where it is if momentum would carry it uphill (Liang et al., 2024)."""
+
+    def downhill(values: Tensor, gradient: Tensor, step: Step) -> Tensor:
+        moved = update(values, gradient, step)
+        return moved.where((moved - values) * gradient < 0, values)
+
+    return downhill
+
+
+def leaning(update: Update) -> Update:
+    """Remembers how far each value was pushed past the ball's edge, so that one contrary gradient leaves it there."""
+    wanted: Tensor | None = None
+
+    def lean(values: Tensor, gradient: Tensor, step: Step) -> Tensor:
+        nonlocal wanted
+        wanted = update(values if wanted is None else values.lerp(wanted, OVERSHOOT_KEPT), gradient, step)
+        return wanted
+
+    return lean
 
 
 def evened(update: Update) -> Update:

@@ -21,7 +21,7 @@ from illusions.runs.targets import Target, embed_target
 from illusions.spaces.hardware import fast_dtype
 from illusions.spaces.space import Encoder, Space
 
-STEP_BUDGETS = (4, 6, 9, 13, 18, 24, 31, 40, 50, 64, 80, 100, 140, 200, 300)
+STEP_BUDGETS = (1, 2, 3, 4, 6, 9, 13, 18, 24, 31, 40, 50, 64, 80, 100, 140, 200, 300)
 MATRIX_SIDE = 1024
 
 Watch = Callable[[Tensor, float], None]
@@ -47,7 +47,9 @@ def race(
     space: Space, source: Media, target: Target, epsilon: str | float | None, steps: int | None, library: Library | None
 ) -> Iterator[Case]:
     """Every contender is counted at its best setting for this input, and at most for the reference's steps."""
-    ours = {"this attack": space, "this attack, float32": _InFloat32(space)}
+    ours = {"this attack": space}
+    if fast_dtype(space.device) != torch.float32:
+        ours["this attack, float32"] = _InFloat32(space)
     for variant in ours.values():
         craft(variant, source, target, epsilon, steps=1)  # Loading is nobody's time.
     began = time.perf_counter()
@@ -71,7 +73,9 @@ def race(
         finishes[row] = next(filter(None, tries), None)
     if library:
         rivals = library(space.encoder(source), goal.to(space.device), source, budget(space, source, epsilon).radius)
-        finishes["the library"] = _best(attempt, rivals.items(), reference.steps)
+        arrivals = _ever_fewer_steps(attempt, rivals.items(), reference.steps)
+        finishes["the library"] = min(arrivals, default=None)
+        finishes["the library, soonest"] = min(arrivals, key=lambda finish: finish.seconds, default=None)
     for row, finish in finishes.items():
         case: Case = {"row": row, "goal": paper.alignment, "reached": finish is not None}
         if finish:
@@ -103,13 +107,15 @@ def _attempt(
     return finish
 
 
-def _best(
+def _ever_fewer_steps(
     attempt: Callable[[str, Contender, int], Finish | None], rivals: Iterable[tuple[str, Contender]], limit: int
-) -> Finish | None:
-    best = None
+) -> list[Finish]:
+    """Cuts each rival short at the best count so far. Those with cheap steps must come first, or lose unseen."""
+    arrivals: list[Finish] = []
     for setting, contender in rivals:
-        best = attempt(setting, contender, best.steps - 1 if best else limit) or best
-    return best
+        if finish := attempt(setting, contender, arrivals[-1].steps - 1 if arrivals else limit):
+            arrivals.append(finish)
+    return arrivals
 
 
 def _overhead(space: Space, source: Media, target: Target) -> float:

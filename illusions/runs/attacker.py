@@ -10,12 +10,12 @@ import torch
 from torch import Tensor
 
 from illusions.attacks.ball import Ball
-from illusions.attacks.gradient import Step, best_so_far, descend
-from illusions.attacks.objectives import align, contrast, in_turn
+from illusions.attacks.gradient import Objective, Step, best_so_far, descend
+from illusions.attacks.objectives import align, contrast, in_turn, insistent
 from illusions.attacks.query import search
 from illusions.attacks.squares import Squares, Tones
 from illusions.attacks.untargeted import assemble
-from illusions.attacks.updates import Adam, Signed, evened
+from illusions.attacks.updates import Adam, Signed, cautious, evened, leaning
 from illusions.defenses import picture_views, sound_views
 from illusions.defenses.catalog import BRAIN
 from illusions.defenses.evasion import through
@@ -27,6 +27,7 @@ from illusions.spaces.space import Encoder, Space
 PAPERS_PICTURE_STEP = 0.02 * 0.2686  # 0.02 in units of CLIP's standard deviation.
 PAPERS_SOUND_STEP = 0.02
 PICTURE_STEP, SOUND_STEP = 0.4, 0.8  # Adam's first step, relative to epsilon.
+CAUTIOUS_PICTURE_STEP = 0.55  # Larger, since many values sit a step out.
 DEFENDED_TURNS = 4  # For each turn of the bare encoder, which should be fooled too.
 ZOOM, SHIFT, NOISE = (0.8, 1.35), 0.12, 0.08
 WATCHES = 25
@@ -49,17 +50,19 @@ class Attacker:
     def white_box(self, steps: int, start: Tensor | None, *, as_in_paper: bool) -> Iterator[Step]:
         """Section 4.1: gradient descent on the victim itself."""
         bare = self.victim.encoder(self.source, fast=not as_in_paper, replay=not self.evade)
+        if not (self.evade or as_in_paper):
+            return best_so_far(
+                self._descend_directly(align(bare, self.goal), self.ball, self.ball.radius, steps, start)
+            )
         encoders = self._behind_defenses(bare)
         descent = self._descend([(encoder, self.goal) for encoder in encoders], steps, start, as_in_paper)
-        if self.evade:
-            return self._watched(descent, steps)
-        return descent if as_in_paper else best_so_far(descent)
+        return self._watched(descent, steps) if self.evade else descent
 
     def white_box_together(self, balls: Sequence[Ball], steps: int) -> Iterator[Step]:
         """The same descent in several budgets at once, as one batch."""
         objective = align(self.victim.encoder(self.source, fast=True, replay=True), self.goal, batch=True)
         radii = self.goal.new_tensor([ball.radius for ball in balls]).view(-1, *[1] * self.source.values.ndim)
-        return descend(objective, Ball.stack(balls), self._adam(radii, steps), steps, self._start(None))
+        return self._descend_directly(objective, Ball.stack(balls), radii, steps, None)
 
     def untargeted(self, name: str, steps: int, start: Tensor | None) -> Iterator[Step]:
         """The second paper's section 4.1.2: away from the true caption."""
@@ -105,17 +108,21 @@ class Attacker:
         paid = bool(self.victim.info.query_price)
         return paid or aim.is_hit_by(self.victim.embed([self.source.with_values(step.values)])[0])
 
+    def _descend_directly(
+        self, objective: Objective, ball: Ball, radius: float | Tensor, steps: int, start: Tensor | None
+    ) -> Iterator[Step]:
+        """For a loss that is the same at every step, so that each single gradient can be trusted."""
+        update = leaning(cautious(Adam(radius * (SOUND_STEP if self.is_sound else CAUTIOUS_PICTURE_STEP), steps)))
+        return descend(insistent(objective), ball, update, steps, self._start(start))
+
     def _descend(
         self, turns: Sequence[tuple[Encoder, Tensor]], steps: int, start: Tensor | None, as_in_paper: bool
     ) -> Iterator[Step]:
         objective = in_turn([align(encoder, goal, logarithm=not as_in_paper) for encoder, goal in turns])
         paper = Signed(PAPERS_SOUND_STEP, decay_every=200) if self.is_sound else Signed(PAPERS_PICTURE_STEP)
-        adam = self._adam(self.ball.radius, steps)
+        adam = Adam(self.ball.radius * (SOUND_STEP if self.is_sound else PICTURE_STEP), steps)
         ours = evened(adam) if len(turns) > 1 and not self.evade else adam
         return descend(objective, self.ball, paper if as_in_paper else ours, steps, self._start(start))
-
-    def _adam(self, radius: float | Tensor, steps: int) -> Adam:
-        return Adam(radius * (SOUND_STEP if self.is_sound else PICTURE_STEP), steps)
 
     def _start(self, given: Tensor | None) -> Tensor | None:
         """A sound starts from faint noise, because digital silence has no gradient."""
