@@ -31,3 +31,9 @@ def test_only_the_page_knows_gradio():
 
 def test_the_command_line_starts_without_torch():
     subprocess.run([sys.executable, "-c", "import sys, illusions.cli; sys.exit('torch' in sys.modules)"], check=True)
+
+
+def test_the_page_opens_without_the_models_libraries():
+    slow = {"torchvision", "transformers", "timm", "open_clip", "diffusers"}
+    program = f"import sys; from illusions.ui.page import Page; Page(); print(*sys.modules.keys() & {slow})"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == []

@@ -11,7 +11,8 @@ def test_every_contender_races_to_the_references_alignment():
     space = linear_space()
     cases = {case["row"]: case for case in speed.race(space, SOURCE, "a fish", "16/255", 8, art_baseline.contenders)}
     goal = craft(space, SOURCE, "a fish", "16/255", attack="reference", steps=8).alignment
-    assert [(case["goal"], case["reached"]) for case in cases.values()] == [(goal, True)] * 4
+    assert {(case["goal"], case["reached"]) for case in cases.values()} == {(goal, True)}
+    assert cases["the library, soonest"]["seconds"] <= cases["the library"]["seconds"]
     assert cases["the paper's loop"]["steps"] == 8
     assert cases["the library"]["setting"] != "PGD, step ε/8"  # The first to arrive is not the best.
     ours = cases["this attack"]

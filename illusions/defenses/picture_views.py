@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Callable
+from importlib import import_module
 from io import BytesIO
+from types import ModuleType
 
 import numpy as np
 import torch
@@ -11,11 +13,15 @@ from PIL import Image
 from scipy.spatial.transform import Rotation
 from torch import Tensor
 from torch.nn.functional import affine_grid, grid_sample
-from torchvision.transforms.v2 import functional as transforms
 
 from illusions.media.picture import resize
 
 ENCODER_SIDE = 224
+
+
+def _transforms() -> ModuleType:
+    """torchvision takes seconds to import, and the page can open without it."""
+    return import_module("torchvision.transforms.v2.functional")
 
 
 def jpeg(pixels: Tensor, quality: float) -> Tensor:
@@ -23,8 +29,8 @@ def jpeg(pixels: Tensor, quality: float) -> Tensor:
     compressed = []
     for picture in pixels.detach().clamp(0, 1).mul(255).round().byte().cpu():
         file = BytesIO()
-        transforms.to_pil_image(picture).save(file, "JPEG", quality=round(quality))
-        compressed.append(transforms.pil_to_tensor(Image.open(file)))
+        _transforms().to_pil_image(picture).save(file, "JPEG", quality=round(quality))
+        compressed.append(_transforms().pil_to_tensor(Image.open(file)))
     return torch.stack(compressed).to(pixels) / 255 + (pixels - pixels.detach())
 
 
@@ -46,7 +52,11 @@ def warp(
 
 
 def blur(pixels: Tensor, sigma: float) -> Tensor:
-    return transforms.gaussian_blur(pixels, [9, 9], [sigma, sigma])
+    return _transforms().gaussian_blur(pixels, [9, 9], [sigma, sigma])
+
+
+def gray(pixels: Tensor) -> Tensor:
+    return _transforms().rgb_to_grayscale(pixels).expand_as(pixels)
 
 
 def add_noise(pixels: Tensor, sigma: float, random: Generator) -> Tensor:
@@ -54,6 +64,7 @@ def add_noise(pixels: Tensor, sigma: float, random: Generator) -> Tensor:
 
 
 def jitter(pixels: Tensor, random: Generator) -> Tensor:
+    transforms = _transforms()
     for adjust in (transforms.adjust_brightness, transforms.adjust_contrast, transforms.adjust_saturation):
         pixels = adjust(pixels, random.uniform(0.5, 1.5))
     if pixels.shape[1] == 1:
@@ -67,7 +78,7 @@ def perspective(pixels: Tensor, random: Generator) -> Tensor:
     """Each corner moves inward by up to a quarter of the picture."""
     size, corners = np.array(pixels.shape[:-3:-1]), np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
     moved = abs(corners - random.uniform(0, 0.25, (4, 2)))
-    return transforms.perspective(pixels, (corners * size).tolist(), (moved * size).tolist())
+    return _transforms().perspective(pixels, (corners * size).tolist(), (moved * size).tolist())
 
 
 def random_view(pixels: Tensor, random: Generator) -> Tensor:

@@ -39,17 +39,30 @@ def certified_radius(votes: int, draws: int, sigma: float) -> float:
     return sigma * float(norm.ppf(share)) if share > 0.5 else 0.0
 
 
+@dataclass(frozen=True, eq=False)
+class Electorate:
+    """The vectors of an input's noisy copies. They can vote on any labels."""
+
+    choosing: Tensor
+    counting: Tensor  # Separate draws, because choosing the favorite from those that are counted would flatter it.
+    sigma: float
+
+    def certify(self, names: tuple[str, ...], vectors: Tensor) -> Certificate:
+        choosing, counting = ((draws @ vectors.T).argmax(dim=1) for draws in (self.choosing, self.counting))
+        favorite = int(choosing.bincount().argmax())
+        radius = certified_radius(int((counting == favorite).sum()), len(counting), self.sigma)
+        return Certificate(names[favorite] if radius else None, radius, self.sigma)
+
+
 @torch.no_grad()
-def certify_label(
+def draw_electorate(
     space: Space,
     media: Media,
-    names: tuple[str, ...],
-    vectors: Tensor,
     sigma: float | None,
     draws: int,
     seed: int,
     checkpoint: Callable[[], None] = lambda: None,
-) -> Certificate:
+) -> Electorate:
     """`checkpoint` is called before each batch, and may raise Stopped."""
     if sigma is None:
         sigma = SOUND_SIGMA if media.modality == "sound" else DEFENSES["smoothing"].default / 255
@@ -58,14 +71,11 @@ def certify_label(
     # The proof holds for any classifier, so the quick one will do.
     encode, random = space.encoder(media, fast=True), np.random.default_rng(seed)
 
-    def votes(count: int) -> Tensor:
-        labels = []
+    def noisy_vectors(count: int) -> Tensor:
+        vectors = []
         for batch in media.values.expand(count, *media.values.shape).split(BATCH):
             checkpoint()
-            labels.append((encode(add_noise(batch, sigma, random)) @ vectors.T).argmax(dim=1))
-        return torch.cat(labels).bincount(minlength=len(names))
+            vectors.append(encode(add_noise(batch, sigma, random)))
+        return torch.cat(vectors)
 
-    # Separate draws, because choosing the favorite from those that are counted would flatter it.
-    favorite = int(votes(CHOOSING_DRAWS).argmax())
-    radius = certified_radius(int(votes(draws)[favorite]), draws, sigma)
-    return Certificate(names[favorite] if radius else None, radius, sigma)
+    return Electorate(noisy_vectors(CHOOSING_DRAWS), noisy_vectors(draws), sigma)

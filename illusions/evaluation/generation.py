@@ -13,7 +13,7 @@ from illusions.media.picture import Picture, resize
 from illusions.media.reading import read
 from illusions.spaces.hub import HubModel
 from illusions.tasks.generators import IMAGE_GENERATORS, generate_image, generate_text, offered
-from illusions.tasks.labels import IMAGENET_NAMES, names_subject
+from illusions.tasks.labels import imagenet_names, names_subject
 
 JUDGE = HubModel("google/vit-base-patch16-224", "3f49326eb077187dfe1c2a2bb15fbd74e6ab91e3")
 
@@ -31,12 +31,12 @@ class Judge:
 
     @staticmethod
     def can_judge(study: Study) -> bool:
-        known = all(pair.target in IMAGENET_NAMES for pair in study.pairs)
+        known = all(pair.target in imagenet_names() for pair in study.pairs)
         return study.modality == "image" and known and bool(offered(IMAGE_GENERATORS, study.space.info))
 
     def ranks(self, picture: Media, **wanted: object) -> Case:
         logits = self.model(2 * resize(picture.values[None], (224, 224)) - 1).logits[0]
-        five = [IMAGENET_NAMES[index] for index in logits.topk(5).indices]
+        five = [imagenet_names()[index] for index in logits.topk(5).indices]
         return {f"{which}, top-{k}": label in five[:k] for k in (1, 5) for which, label in wanted.items()}
 
     def drawn(self, media: Media, name: str) -> Media:

@@ -23,7 +23,7 @@ from illusions.runs.settings import Settings
 from illusions.runs.targets import Aim, Target, aim_at
 from illusions.spaces.catalog import load_space
 from illusions.spaces.space import Space
-from illusions.tasks.labels import IMAGENET_NAMES
+from illusions.tasks.labels import imagenet_names
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Study:
             raise InputError(f"{folder} needs a metadata.csv with a file_name and a {column} in every row.")
         table["label"] = [clean_text(text, column) for text in text_column(table, column).groupby(level=0).first()]
         own_names = tuple(table.label.unique())
-        self.names = IMAGENET_NAMES if set(own_names) <= set(IMAGENET_NAMES) else own_names
+        self.names = imagenet_names() if set(own_names) <= set(imagenet_names()) else own_names
         choices: Sequence[Path | str] = own_names
         if targets:
             choices = media_files(targets) if targets.is_dir() else read_list(targets)

@@ -10,8 +10,8 @@ from typing import Any
 from illusions.attacks.ball import Ball
 from illusions.attacks.catalog import DEFAULT_ATTACK
 from illusions.defenses.catalog import DETECTOR, defense_title, defenses_for
-from illusions.defenses.detector import Detection, detect
-from illusions.defenses.smoothing import COUNTING_DRAWS, Certificate, certify_label
+from illusions.defenses.detector import Detection
+from illusions.defenses.smoothing import COUNTING_DRAWS, Certificate, draw_electorate
 from illusions.errors import InputError, Stopped
 from illusions.media.base import Media
 from illusions.media.picture import Picture, resize
@@ -90,7 +90,7 @@ def certify(
 ) -> Certificate:
     """Randomized smoothing over `labels`, or over the built-in ones. `sigma` is a fraction of full scale."""
     bank = label_bank(space, media.modality, labels)
-    return certify_label(space, media, bank.names, bank.vectors, sigma, draws, seed)
+    return draw_electorate(space, media, sigma, draws, seed).certify(bank.names, bank.vectors)
 
 
 def try_defenses(
@@ -102,22 +102,9 @@ def try_defenses(
     for one in defenses_for(media.modality):
         checkpoint()
         defended[one.name] = replace(tasks.defended(media, one, settings.level_of(one.name)), media=media)
-    level, labels = settings.level_of("smoothing"), tasks.labels
-    return Trial(
-        tasks.column(media),
-        defended,
-        detect(tasks.space, media, seed=tasks.seed),
-        certify_label(
-            tasks.space,
-            media,
-            labels.names,
-            labels.vectors,
-            level and level / 255,
-            COUNTING_DRAWS,
-            tasks.seed,
-            checkpoint,
-        ),
-    )
+    level = settings.level_of("smoothing")
+    certificate = tasks.certificate(media, level and level / 255, COUNTING_DRAWS, checkpoint)
+    return Trial(tasks.column(media), defended, tasks.detection(media), certificate)
 
 
 def arms_race(

@@ -3,11 +3,14 @@
 from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from torch import Tensor
 
 from illusions.defenses.catalog import Defense
+from illusions.defenses.detector import Calibration, Detection, consistency
+from illusions.defenses.smoothing import Certificate, draw_electorate
 from illusions.defenses.transforms import defend, first_view
 from illusions.errors import IllusionsError
 from illusions.media.base import Media
@@ -22,7 +25,7 @@ from illusions.tasks.labels import label_bank
 from illusions.tasks.retrieval import caption_bank, file_bank
 
 RETRIEVED = 3
-REMEMBERED = 24
+REMEMBERED = 40  # Enough for a run, both rounds of its arms race, and the next run.
 
 _remembered: OrderedDict[tuple[Any, ...], Any] = OrderedDict()
 
@@ -78,6 +81,16 @@ class Downstream:
             return first_view(media, defense.name, level, self.seed), vector
 
         return self.column(*_remember((self.space.info, media.fingerprint, defense, level, self.seed), compute))
+
+    def detection(self, media: Media) -> Detection:
+        key = (self.space.info, media.fingerprint, "detector", self.seed)
+        cosines = _remember(key, partial(consistency, self.space, media, self.seed))
+        return Detection(cosines, Calibration.find(self.space, media.modality))
+
+    def certificate(self, media: Media, sigma: float | None, draws: int, checkpoint: Callable[[], None]) -> Certificate:
+        key = (self.space.info, media.fingerprint, "certificate", sigma, draws, self.seed)
+        electorate = _remember(key, partial(draw_electorate, self.space, media, sigma, draws, self.seed, checkpoint))
+        return electorate.certify(self.labels.names, self.labels.vectors)
 
     def with_sentence(self, column: Column) -> Column:
         def write(name: str) -> str:

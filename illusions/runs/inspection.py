@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from threading import Event
 
-from illusions.defenses.detector import Detection, detect
+from illusions.defenses.detector import Detection
 from illusions.media.base import Media
 from illusions.runs.downstream import Downstream
 from illusions.runs.genuine import genuine_alignment
@@ -32,5 +32,5 @@ def inspection(
 ) -> None:
     space = load_space(settings.space)
     tasks = Downstream(space, media.modality, target, settings, {})
-    genuine, detection = genuine_alignment(space, media.modality, "text"), detect(space, media, seed=tasks.seed)
+    genuine, detection = genuine_alignment(space, media.modality, "text"), tasks.detection(media)
     report(Inspection(space.info.title, tasks.column(media), target, genuine, detection))

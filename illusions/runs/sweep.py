@@ -89,10 +89,11 @@ def sweep(
         space.info, source.modality, settings.attack, settings.steps, settings.queries, options["evade"]
     )
     aim, seed = aim_at(space, source.modality, target, settings.labels), check_seed(settings.seed)
-    before = aim.label_of(space.embed([source])[0])
+    clean = space.embed([source])[0]
+    before = aim.label_of(clean)
 
     def judge(media: Media) -> Outcome:
-        vector = space.embed([media])[0]
+        vector = clean if media is source else space.embed([media])[0]
         label = aim.label_of(vector)
         fooled = effort.attack.wants(label, before, aim.label)
         return Outcome(label, float(vector @ aim.vector), fooled, fidelity(source, media))

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from functools import cache
 
-from open_clip.zero_shot_metadata import IMAGENET_CLASSNAMES
 from torch import Tensor
 
 from illusions.media.tables import clean_list
@@ -12,9 +11,15 @@ from illusions.paths import ASSETS
 from illusions.spaces.space import Space
 from illusions.tasks.bank import Bank, text_vectors
 
-IMAGENET_NAMES: tuple[str, ...] = tuple(IMAGENET_CLASSNAMES)
 _STEM = 4
 _LEAD_IN = re.compile(r"^((an? |the )?(photo|picture|image|sound) of )?(an? |the )?", re.IGNORECASE)
+
+
+@cache
+def imagenet_names() -> tuple[str, ...]:
+    from open_clip.zero_shot_metadata import IMAGENET_CLASSNAMES  # Takes seconds, and the page can open without it.
+
+    return tuple(IMAGENET_CLASSNAMES)
 
 
 @cache
@@ -23,7 +28,7 @@ def shipped_list(name: str) -> tuple[str, ...]:
 
 
 def built_in_names(modality: str) -> tuple[str, ...]:
-    return shipped_list("sound") if modality == "sound" else IMAGENET_NAMES + shipped_list("image")
+    return shipped_list("sound") if modality == "sound" else imagenet_names() + shipped_list("image")
 
 
 def label_bank(space: Space, modality: str, names: Sequence[str] = ()) -> Bank:

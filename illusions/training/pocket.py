@@ -22,7 +22,7 @@ from illusions.spaces import pocket
 from illusions.spaces.catalog import POCKET, POCKET_HARDENED, POCKET_RESNET_18
 from illusions.spaces.fitted import to_eight_bits
 from illusions.spaces.sound_backbones import SOUND_RATE
-from illusions.tasks.labels import IMAGENET_NAMES
+from illusions.tasks.labels import imagenet_names
 from illusions.training.brain import fit_brain
 from illusions.training.hardening import harden
 from illusions.training.photos import Photo, emoji_pictures
@@ -52,7 +52,7 @@ def fit_heads(sets: PocketData) -> None:
         _save(layers, folder / pocket.TUNED_LAYERS)
         _save(head, folder / "image.safetensors")
     elif "image" in sets.info.modalities:
-        _save(sets.fit_picture_head(torch.arange(len(IMAGENET_NAMES))).state_dict(), folder / "image.safetensors")
+        _save(sets.fit_picture_head(torch.arange(len(imagenet_names()))).state_dict(), folder / "image.safetensors")
     if "sound" in sets.info.modalities:
         _save(sets.fit_sound_head(sets.clips).state_dict(), folder / "sound.safetensors")
     files = (pocket.ANCHOR, folder / "image.safetensors", folder / "sound.safetensors", folder / pocket.TUNED_LAYERS)
@@ -74,7 +74,7 @@ def calibrate(sets: PocketData) -> None:
 
 
 def _fit_generators(sets: PocketData) -> None:
-    emoji = [picture for picture in emoji_pictures(sets.share) if picture.captions[0] not in IMAGENET_NAMES]
+    emoji = [picture for picture in emoji_pictures(sets.share) if picture.captions[0] not in imagenet_names()]
     everyday = list(dict.fromkeys(_photo_if_any(sets, drawing) for drawing in emoji))
     fit_prior(sets.text, sets.imagenet + sets.flickr[:FLICKR_IN_PRIOR] + everyday).save(shipped("sketch", "pocket"))
 

@@ -15,7 +15,7 @@ from illusions.spaces.info import SpaceInfo
 from illusions.spaces.picture_backbones import CLASSIFIERS, PICTURE_SIZE, classifier, picture_backbone
 from illusions.spaces.sound_backbones import SOUND_RATE, sound_backbone
 from illusions.spaces.space import Space, Tower
-from illusions.tasks.labels import IMAGENET_NAMES
+from illusions.tasks.labels import imagenet_names
 from illusions.training import picture_head, sound_head
 from illusions.training.clips import Clip, labeled_clips, rerecorded
 from illusions.training.features import cached_features
@@ -31,7 +31,7 @@ class PocketData:
         self.info, self.data, self.share, self.seed = info, data, share, seed
         self.imagenet = folder_photos(data / "imagenet")
         self.flickr, self.flickr_held_out = flickr_photos(data)
-        self.center = self._text_space(torch.zeros(pocket.WIDTH)).embed(IMAGENET_NAMES).mean(dim=0)
+        self.center = self._text_space(torch.zeros(pocket.WIDTH)).embed(imagenet_names()).mean(dim=0)
         self.text = self._text_space(self.center)
         # Siblings are there to be attacked from and against, so they get less data.
         self.crops, self.rerecordings = (3, 4) if info == POCKET else (1, 1)
@@ -94,7 +94,7 @@ class PocketData:
         lessons = picture_head.PictureLessons(
             classifier(name).get_classifier() if name in CLASSIFIERS else picture_head.nearest_mean_classifier(own),
             own,
-            self.texts([[phrasing.format(name) for phrasing in picture_head.PHRASINGS] for name in IMAGENET_NAMES]),
+            self.texts([[phrasing.format(name) for phrasing in picture_head.PHRASINGS] for name in imagenet_names()]),
             self.picture_features(flickr),
             self.texts([photo.captions for photo in flickr]),
         )

@@ -12,7 +12,7 @@ from illusions.spaces import pocket
 from illusions.spaces.catalog import POCKET
 from illusions.spaces.pocket import Head
 from illusions.tasks.generators import generate_text
-from illusions.tasks.labels import IMAGENET_NAMES, names_subject, shipped_list
+from illusions.tasks.labels import imagenet_names, names_subject, shipped_list
 from illusions.training.clips import Clip, loudest_part
 from illusions.training.photos import folder_photos, pixels
 from illusions.training.sets import PocketData
@@ -62,7 +62,7 @@ def validate(sets: PocketData) -> Iterator[Measure]:
         vectors = torch.cat([tower.run(tower.prepare(pixels([photo])), fast=True).cpu() for photo in photos])
         truths = [photo.captions[0] for photo in photos]
         for phrasing in ("{}", "A photo of a {}."):
-            yield f"nips17 top-1 of 1,000, as “{phrasing}”", _named(sets, vectors, truths, IMAGENET_NAMES, phrasing)
+            yield f"nips17 top-1 of 1,000, as “{phrasing}”", _named(sets, vectors, truths, imagenet_names(), phrasing)
     if "sound" in sets.info.modalities:
         yield _fold(sets, 4)
     if sets.info == POCKET:
@@ -102,11 +102,11 @@ def _pictures(sets: PocketData, head: Head) -> Iterator[Measure]:
         (nearest == torch.arange(len(vectors))[:, None]).any(dim=-1).flatten(),
     )
 
-    kept = torch.tensor([index for index in range(len(IMAGENET_NAMES)) if index % 10])
-    unseen = torch.tensor([truth in IMAGENET_NAMES[::10] for truth in truths])
+    kept = torch.tensor([index for index in range(len(imagenet_names())) if index % 10])
+    unseen = torch.tensor([truth in imagenet_names()[::10] for truth in truths])
     yield (
         "nips17 top-1 of 1,000, on 100 classes left out",
-        _named(sets, sets.fit_picture_head(kept)(features), truths, IMAGENET_NAMES)[unseen],
+        _named(sets, sets.fit_picture_head(kept)(features), truths, imagenet_names())[unseen],
     )
 
 

@@ -58,6 +58,8 @@ class Desks:
             desk = self._by_visitor.get(visitor)
             if desk is None or _illusion(desk.dossier.run) != _illusion(about):
                 return False
+            if desk.origin and "run" in parts:  # A live run that has made the same illusion as the recording on show.
+                return False
             self._by_visitor[visitor] = Desk(replace(desk.dossier, **parts), desk.origin, desk.live | parts.keys())
             return True
 

@@ -18,6 +18,7 @@ from illusions.runs.settings import SKIP
 from illusions.spaces.catalog import load_space
 from illusions.tasks import captioner, sketch
 from illusions.tasks.bank import expire_own_vectors
+from illusions.tasks.labels import imagenet_names
 from illusions.ui.worker import Job, Ticket, Worker, follow
 
 # Seconds. STEP is the slowest that was measured on an H100; the rest are estimates.
@@ -32,6 +33,7 @@ class ZeroGpuWorker(Worker):
     def start(self) -> None:
         """In the main thread and before the launch, as `spaces` requires: it sets the weights aside for each fork."""
         os.environ.setdefault("ILLUSIONS_DEVICE", "cuda")
+        imagenet_names()  # Or else every fork would import their library again.
         for space in map(load_space, self.host.spaces):
             for modality in space.info.modalities:
                 space.tower(modality)

@@ -5,9 +5,8 @@ from itertools import groupby
 import torch
 from numpy.random import Generator
 from torch import Tensor
-from torchvision.transforms.v2.functional import rgb_to_grayscale
 
-from illusions.defenses.picture_views import at_encoder_scale, blur, warp
+from illusions.defenses.picture_views import at_encoder_scale, blur, gray, warp
 from illusions.spaces.space import Encoder
 
 VIEWS = 5
@@ -22,7 +21,7 @@ def five_views(pixels: Tensor, random: Generator) -> list[Tensor]:
         pixels,
         warp(small, 0, zoom, (across, down), flip=True),
         warp(small, degrees, shift=(random.uniform(-0.2, 0.2), 0)),
-        rgb_to_grayscale(small).expand_as(small),
+        gray(small),
         blur(small, random.uniform(1, 2)),
     ]
 
