@@ -13,7 +13,7 @@ import torch
 from illusions.errors import IllusionsError
 from illusions.runs.readiness import warm_up
 from illusions.runs.settings import Settings
-from illusions.spaces.eviction import evict
+from illusions.spaces.eviction import evict, return_freed_memory
 from illusions.tasks.bank import expire_own_vectors
 from illusions.ui.host import Host
 
@@ -106,6 +106,7 @@ class Worker:
     def _tidy(self) -> None:
         evict(self.host.model_memory_mb * 10**6)
         expire_own_vectors(60 * self.host.expiry_minutes)
+        return_freed_memory()
 
 
 def follow(thread: Executor, job: Job, stop: Event) -> Iterator[Any]:
@@ -120,4 +121,6 @@ def follow(thread: Executor, job: Job, stop: Event) -> Iterator[Any]:
         if record is not shown and (finished or is_news or time.monotonic() - shown_at > REFRESH_SECONDS):
             shown, shown_at = record, time.monotonic()
             yield record
+            if is_news:  # One stage's leftovers would otherwise add to the next one's peak.
+                return_freed_memory()
     future.result()
